@@ -1,0 +1,81 @@
+"""The command line that every `python -m ...` command shares: help, sweeps and one-line errors."""
+
+import argparse
+import itertools
+import re
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+
+from configs.compose import Primary, is_text, key_of
+from configs.schema import InputError
+
+Main = Callable[[Primary, list[str]], Any]
+
+
+def run(main: Main, primary: Primary, about: str | None, argv: Sequence[str] | None = None) -> None:
+    """Call `main(primary, overrides)` once, or once for each point of a sweep.
+
+    `main` composes and checks its settings before it imports anything heavy, so that mistakes fail at once.
+    """
+    parser = argparse.ArgumentParser(description=about, add_help=False, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("overrides", nargs="*", metavar="key=value")
+    parser.add_argument("-h", "--help", action="store_true", help="show the options and the settings they give")
+    parser.add_argument("-m", "--multirun", action="store_true", help="run every combination of key=a,b,c")
+    parser.add_argument("--config-dir", type=Path, action="append", default=[], help="a folder of your own groups")
+    args = parser.parse_intermixed_args(argv)
+
+    # A scheduler's SIGTERM saves and cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        own = tuple(str(folder.resolve(strict=True)) for folder in args.config_dir)
+        primary = replace(primary, folders=primary.folders + own)
+        if args.help:
+            print(parser.format_help(), _options(primary, args.overrides), sep="\n")
+            return
+        jobs = list(sweep(args.overrides)) if args.multirun else [args.overrides]
+        if args.multirun:
+            for overrides in jobs:
+                primary.compose(overrides)  # a typing error in the last job must not wait for the others
+        for overrides in jobs:
+            main(primary, overrides)
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        sys.exit(130)
+
+
+def sweep(overrides: Sequence[str]) -> Iterator[list[str]]:
+    """The overrides of each job in a Hydra sweep. With `out=DIR`, each job gets a folder in DIR."""
+    root = [Path(each.partition("=")[2]) for each in overrides if key_of(each) == "out"]
+    axes = [_choices(each) for each in overrides if key_of(each) != "out"]
+    for job in itertools.product(*axes):
+        varied = "_".join(choice for choice, axis in zip(job, axes, strict=True) if len(axis) > 1)
+        name = re.sub(r"[^\w.-]+", "-", varied).strip("-") or "run"
+        yield [*job, *(f"out={folder / name}" for folder in root)]
+
+
+def _choices(override: str) -> list[str]:
+    key, _, value = override.partition("=")
+    if is_text(override):
+        return [f"{key}={choice}" for choice in value.split(",")]
+    try:
+        parsed = OverridesParser.create().parse_override(override)
+    except HydraException:
+        raise InputError(f"cannot read '{override}'") from None
+    return [f"{key}={choice}" for choice in parsed.sweep_string_iterator()] if parsed.is_sweep_override() else [override]
+
+
+def _options(primary: Primary, overrides: Sequence[str]) -> str:
+    groups = "".join(f"  {group}: {', '.join(options)}\n" for group, options in primary.groups().items())
+    values = yaml.safe_dump(primary.compose(overrides, resolve=False), sort_keys=False, default_flow_style=None)
+    return (f"groups:\n{groups}\n" if groups else "") + f"settings:\n{values}"

@@ -1,0 +1,91 @@
+"""Compose one primary YAML file and `key=value` overrides into plain values."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from configs.schema import InputError
+
+ROOT = Path(__file__).parent
+
+# Values of these keys are paths or patterns. Hydra's grammar would trip over their accents, commas and brackets.
+TEXT_KEYS = frozenset({"build", "data", "init", "model", "out", "ray_address", "resume", "runs", "source", "weights"})
+
+
+@dataclass(frozen=True)
+class Primary:
+    """A primary config and the folders, under `configs/` unless absolute, whose groups it may use.
+
+    Commands see different folders because a name such as `model` is a group in one and a path in another.
+    """
+
+    name: str
+    folders: tuple[str, ...]
+
+    def groups(self) -> dict[str, list[str]]:
+        """Each group's options."""
+        found: dict[str, set[str]] = {}
+        for folder in self.folders:
+            for option in (ROOT / folder).glob("*/[!_]*.yaml"):
+                found.setdefault(option.parent.name, set()).add(option.stem)
+        return {group: sorted(options) for group, options in sorted(found.items())}
+
+    def compose(self, overrides: Sequence[str] = (), *, resolve: bool = True) -> dict[str, Any]:
+        first, *rest = (str(ROOT / folder) for folder in self.folders)
+        search = f"hydra.searchpath=[{','.join(_quoted(f'file://{folder}') for folder in rest)}]"
+        # Hydra keeps one global instance, which a program that embeds us may be using.
+        outer, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+        try:
+            with hydra.initialize_config_dir(first, version_base="1.3"):
+                config = hydra.compose(self.name, [search, *map(_protected, overrides)])
+            return cast(dict[str, Any], OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve))
+        except MissingMandatoryValue as error:
+            raise InputError(f"{error.full_key}= is required") from None
+        except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+            raise InputError(self._explain(error)) from None
+        finally:
+            GlobalHydra.instance().hydra = outer
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, MissingConfigException):
+            group, _, option = (error.missing_cfg_file or "").partition("/")
+            if options := self.groups().get(group):
+                return f"unknown option {group}={option}; choose from {', '.join(options)}"
+        if unknown := re.match(r"Could not override '([^']*)'", str(error)):
+            return f"unknown option '{unknown[1]}'; --help lists the options"
+        return " ".join(str(error).partition("See https://")[0].split())
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def is_text(override: str) -> bool:
+    return key_of(override).rpartition(".")[2] in TEXT_KEYS
+
+
+def _protected(override: str) -> str:
+    key, equals, value = override.partition("=")
+    if not equals and not key.startswith("~"):
+        raise InputError(f"'{override}' is not of the form key=value")
+    if not is_text(override) or value == "null":
+        return override
+    if not value:
+        raise InputError(f"{key}= is empty")
+    if value.startswith("~"):
+        value = str(Path(value).expanduser())
+    return f"{key}={_quoted(value)}"
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
