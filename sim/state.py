@@ -1,0 +1,45 @@
+"""The records that describe one env. A batch is a structured array of them."""
+
+import numpy as np
+
+_VEC, _AXES = (np.float64, (3,)), (np.float64, (3, 3))
+
+SENSORS = 10
+
+# All that the task needs, so any back end that can fill it gets the same outcomes and rewards.
+STATE = np.dtype(
+    [
+        ("position", *_VEC),  # hull centre, world frame, m
+        ("axes", *_AXES),  # rows: the hull's right, up and forward
+        ("velocity", *_VEC),  # world frame, m/s
+        ("spin", *_VEC),  # world frame, rad/s
+        ("gate_centre", *_VEC),  # the target point
+        ("gate_axes", *_AXES),  # rows: along the bar, up, normal to the opening
+        # Body acceleration (right, up, forward; m/s²), body spin (pitch, yaw, roll; rad/s), rotation (°), depth (m).
+        ("sensors", np.float32, (SENSORS,)),
+        ("steps", np.int64),  # physics steps since the reset
+        ("touching", np.bool_),  # in contact during the latest physics step
+        # The rest latch until the reset.
+        ("collided", np.bool_),
+        ("emerged", np.bool_),
+        ("in_target_zone", np.bool_),
+        ("in_miss_zone", np.bool_),
+    ],
+    align=True,
+)
+
+# An episode's water and light.
+CONDITIONS = np.dtype(
+    [
+        ("fog_density", np.float64),  # 1/m
+        ("fog_colour", *_VEC),
+        ("sun", *_VEC),  # unit vector towards it
+        ("sunlight", *_VEC),  # colour times intensity
+        ("ambient", np.float64),
+        ("random", np.uint64),  # the episode's generator
+    ],
+    align=True,
+)
+
+# Where one object stands. Each env has a row of these, with the gate first.
+POSE = np.dtype([("origin", *_VEC), ("axes", *_AXES), ("shown", np.bool_)], align=True)

@@ -1,0 +1,107 @@
+"""The twin as a back end: a batch of independent scenes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim import layout
+from sim.background import SCRATCH, TILE, basin_of, rays_of
+from sim.camera import lens_of, measure
+from sim.contact import gate_solids
+from sim.dynamics import advance, physics_of
+from sim.objects import models_of
+from sim.render import draw
+from sim.state import CONDITIONS, POSE, STATE
+from sim.world import World
+
+
+class Boxes(NamedTuple):
+    """The M objects of each env, the gate first. An object's index is its identity."""
+
+    # (N, M, 4) centre x, centre y, width, height, as fractions of the image, around the part that is in view; zero if
+    # none is. Fog and other objects do not shrink it.
+    where: np.ndarray
+    clarity: np.ndarray  # (N, M) the share of the object's colour that the fog lets through
+    classes: np.ndarray  # (M,) indices into `sim.objects.CLASSES`
+
+    @property
+    def in_view(self) -> np.ndarray:
+        return self.where[..., 2] > 0
+
+
+class Twin:
+    """`num_envs` copies of the scene. A `mask` picks envs, and all of them by default.
+
+    With `image_size=None` there are no frames, and boxes are those of a square image.
+    """
+
+    def __init__(self, world: World, num_envs: int, image_size: tuple[int, int] | None) -> None:
+        self.world, self.num_envs, self.image_size = world, num_envs, image_size
+        self._faces, self._models, self._classes = models_of(world)
+        self.state = np.zeros(num_envs, STATE)
+        self.conditions = np.zeros(num_envs, CONDITIONS)
+        self.poses = np.zeros((num_envs, len(self._models)), POSE)
+        self._everyone = np.ones(num_envs, bool)
+
+        self._solids = gate_solids(world.gate)
+        self._physics = physics_of(world, self._solids)
+        gate_corners = self._faces["corners"][: self._models["end"][0]]
+        self._layout, self._placements = layout.layout_of(world, np.ptp(gate_corners, axis=(0, 1)))
+        self._lens = lens_of(world, image_size or (1, 1))
+        if image_size:
+            self._rays, self._basin = rays_of(self._lens, image_size), basin_of(world.scene.pool)
+            distances = np.empty(len(self._rays) * TILE, np.float32)
+            self._scratch = np.zeros(1, SCRATCH)[0], distances, np.empty(len(self._models))
+
+    def reset(self, mask: np.ndarray | None, seeds: ArrayLike) -> None:
+        """Start a new episode in the masked envs. `seeds` has one entry for every env."""
+        mask = self._each(self._everyone if mask is None else mask, bool)
+        self.state[mask] = 0
+        seeds = self._each(seeds, np.uint64)
+        layout.begin(self.state, self.conditions, self.poses, mask, seeds, self._layout, self._placements)
+
+    def stage(self, seeds: ArrayLike, distractors: ArrayLike, gate_shown: ArrayLike) -> None:
+        """Pose every env for one frame of a data set: near the gate and roughly facing it."""
+        self.reset(None, seeds)
+        layout.stage(self.state, self.conditions, self.poses, self._each(distractors, bool), self._layout)
+        self.poses["shown"][:, 0] = gate_shown
+
+    def step(self, actions: ArrayLike, mask: np.ndarray | None = None) -> None:
+        """Run one decision. `actions` is (N, 4): forward, right, up, yaw right."""
+        mask = self._each(self._everyone if mask is None else mask, bool)
+        advance(self.state, self._each(actions, np.float64, 4), mask, self._physics, self._solids)
+
+    def render(self, mask: np.ndarray | None = None) -> np.ndarray:
+        """The masked envs' frames, as a new (count, height, width, 3) uint8 array."""
+        if self.image_size is None:
+            raise ValueError("this twin has no camera: give it an image_size")
+        chosen = np.flatnonzero(self._everyone if mask is None else self._each(mask, bool))
+        height, width = self.image_size
+        frames = np.empty((len(chosen), height, width * 3), np.uint8)
+        scene = self.state, self.conditions, self.poses
+        draw(frames, chosen, *scene, self._lens, self._rays, self._basin, self._models, self._faces, *self._scratch)
+        return frames.reshape(-1, height, width, 3)
+
+    def boxes(self) -> Boxes:
+        """Every object's true box."""
+        where, distances = self._measure(len(self._models))
+        return Boxes(where, np.exp(-self.conditions["fog_density"][:, None] * distances), self._classes)
+
+    def truth(self) -> dict[str, np.ndarray]:
+        """What the twin knows beyond `state`, for an env's `info`."""
+        return {"gate_box": self._measure(1)[0][:, 0], "fog_density": self.conditions["fog_density"].copy()}
+
+    def close(self) -> None:
+        """The twin holds nothing that needs releasing."""
+
+    def _measure(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        where, distances = np.zeros((self.num_envs, count, 4), np.float32), np.zeros((self.num_envs, count))
+        measure(self.state, self.poses, self._lens, self._models, self._faces, where, distances)
+        return where, distances
+
+    def _each(self, values: ArrayLike, dtype: type, *shape: int) -> np.ndarray:
+        """One value per env, in the layout that the kernels were compiled for; they do not check bounds."""
+        array: np.ndarray = np.empty((self.num_envs, *shape), dtype)
+        array[...] = values
+        return array

@@ -1,0 +1,166 @@
+"""What the twin simulates, as settings. The values are in `configs/world/`."""
+
+from functools import cache
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from configs.compose import Primary
+from configs.schema import Settings, Share
+
+
+def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] > pair[1]:
+        raise ValueError("a range is [low, high]")
+    return pair
+
+
+Point = tuple[float, float, float]
+Size = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
+Colour = tuple[Share, Share, Share]
+Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
+NonNegativeRange = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(_ordered)]
+ShareRange = Annotated[tuple[Share, Share], AfterValidator(_ordered)]
+Kind = Literal["path", "dice", "roulette", "dispenser", "slots"]
+
+
+class Pool(Settings):
+    surface: float
+    shelf: float
+    arc_offset: NonNegativeFloat
+    wall: Annotated[tuple[tuple[PositiveFloat, float], ...], Field(min_length=4, max_length=32)]
+    bowl_radius: NonNegativeFloat
+    bowl_curvature: PositiveFloat
+    bridge_half_width: NonNegativeFloat
+    colour: Colour
+
+    @model_validator(mode="after")
+    def _holds_water(self) -> Self:
+        if self.shelf >= self.surface:
+            raise ValueError("shelf must lie below surface")
+        if self.bowl_radius > self.bowl_curvature:
+            raise ValueError("bowl_radius cannot exceed bowl_curvature")
+        if any(upper[1] <= lower[1] for lower, upper in pairwise(self.wall)):
+            raise ValueError("the heights in wall must rise")
+        return self
+
+
+class Placement(Settings):
+    position: Point
+    yaw: float
+    flip: float
+    shift: tuple[Range, Range, Range]
+    tilt: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
+
+
+class SceneObject(Placement):
+    kind: Kind
+
+
+class Scatter(Settings):
+    radius: NonNegativeRange
+    height: Range
+    tilt: NonNegativeFloat
+
+
+class Staging(Settings):
+    vehicle: Scatter
+    distractors: Scatter
+
+
+class Scene(Settings):
+    physics_step: Annotated[float, Field(gt=0, le=0.1)]
+    decision_steps: Annotated[int, Field(ge=1, le=1000)]
+    friction: NonNegativeFloat
+    pool: Pool
+    vehicle: Placement
+    gate: Placement
+    objects: Annotated[tuple[SceneObject, ...], Field(max_length=64)]
+    staging: Staging
+
+    @property
+    def decision_interval(self) -> float:
+        return self.physics_step * self.decision_steps
+
+
+class Zone(Settings):
+    centre: Point
+    size: Size
+
+
+class Pipe(Settings):
+    start: Point
+    end: Point
+    radius: PositiveFloat
+    colour: Colour
+
+    @model_validator(mode="after")
+    def _has_length(self) -> Self:
+        if self.start == self.end:
+            raise ValueError("start and end must differ")
+        return self
+
+
+class Plate(Settings):
+    x: Range
+    y: Range
+    front: Colour
+    back: Colour
+
+
+class Gate(Settings):
+    target: Point
+    target_zone: Zone
+    miss_zone: Zone
+    pipes: Annotated[tuple[Pipe, ...], Field(min_length=1, max_length=256)]
+    plates: Annotated[tuple[Plate, ...], Field(max_length=256)]
+
+
+class Vehicle(Settings):
+    size: Size
+    mass: PositiveFloat
+    drag: NonNegativeFloat
+    angular_drag: NonNegativeFloat
+    max_force: PositiveFloat
+    max_yaw_torque: PositiveFloat
+    levelling_torque: NonNegativeFloat
+    surfaced_gravity: NonNegativeFloat
+
+
+class Camera(Settings):
+    position: Point
+    field_of_view: Annotated[float, Field(ge=5, le=150)]
+    near: PositiveFloat
+
+
+class Water(Settings):
+    fog_density: NonNegativeRange
+    fog_colour: tuple[ShareRange, ShareRange, ShareRange]
+    sun_pitch: Range
+    sun_yaw: Range
+    sun_intensity: NonNegativeRange
+    sun_colour: Colour
+    ambient: NonNegativeFloat
+
+
+class World(Settings):
+    """Extend this in a command's settings, and put `world` in its defaults list, to get these groups."""
+
+    scene: Scene
+    gate: Gate
+    vehicle: Vehicle
+    camera: Camera
+    water: Water
+
+    @model_validator(mode="after")
+    def _stable(self) -> Self:
+        if max(self.vehicle.drag, self.vehicle.angular_drag) * self.scene.physics_step >= 1:
+            raise ValueError("vehicle.drag and vehicle.angular_drag must be below 1 / scene.physics_step")
+        return self
+
+
+@cache
+def default_world(*overrides: str) -> World:
+    """The default world, after Hydra overrides such as `"water.fog_density=[0.1,0.1]"`."""
+    return World.checked(Primary("world", ("world",)).compose(overrides))
