@@ -72,7 +72,9 @@ def _choices(override: str) -> list[str]:
         parsed = OverridesParser.create().parse_override(override)
     except HydraException:
         raise InputError(f"cannot read '{override}'") from None
-    return [f"{key}={choice}" for choice in parsed.sweep_string_iterator()] if parsed.is_sweep_override() else [override]
+    return (
+        [f"{key}={choice}" for choice in parsed.sweep_string_iterator()] if parsed.is_sweep_override() else [override]
+    )
 
 
 def _options(primary: Primary, overrides: Sequence[str]) -> str:

@@ -1,0 +1,5 @@
+"""Gymnasium envs for the gate task. Importing the package registers them."""
+
+import gymnasium
+
+gymnasium.register("AUVNav/Gate-v0", entry_point="envs.make:gate", vector_entry_point="envs.make:gate_vector")

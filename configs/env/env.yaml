@@ -1,0 +1,5 @@
+defaults:
+  - world
+  - task: reach
+  - reward: complex
+  - backend: twin

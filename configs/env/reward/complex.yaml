@@ -1,0 +1,3 @@
+# Equation 2.29
+defaults: [_constants, _self_]
+name: complex

@@ -1,0 +1,3 @@
+# Equation 2.26
+defaults: [_constants, _self_]
+name: velocity

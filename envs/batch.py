@@ -1,0 +1,135 @@
+"""What every batched env here shares: spaces, seeding, action checks and the shape of results.
+
+These envs never reset by themselves (`envs.autoreset` adds that). A finished env stays as it is, at no cost and with
+no reward, until `reset(options={"reset_mask": mask})` restarts it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from configs.schema import ImageSize, InputError, Settings
+from envs.settings import NumEnvs
+
+Arrays = dict[str, Any]  # one row per env under each key; a value may be such a dictionary itself
+Step = tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, Arrays]
+ResetSeed = int | Sequence[int] | None
+
+ACTIONS = ("forward", "right", "up", "yaw")
+MAX_FRAME_BYTES = 2**31  # for one step of a batch
+
+
+class _Shape(Settings):
+    num_envs: NumEnvs
+    image_size: ImageSize | None
+
+
+def check_shape(num_envs: int, image_size: Sequence[int] | None) -> tuple[int, int] | None:
+    """Refuse a batch that is past the limits, and return `image_size` as a tuple."""
+    size = _Shape.checked({"num_envs": num_envs, "image_size": image_size}).image_size
+    if size and num_envs * size[0] * size[1] * 3 > MAX_FRAME_BYTES:
+        raise InputError(f"num_envs={num_envs} at {size[0]} × {size[1]} px is past the limit of 2 GiB of frames a step")
+    return size
+
+
+def observation_space(image_size: tuple[int, int] | None) -> spaces.Dict:
+    high = np.array([*[1000] * 6, 180, 180, 180, 1000], np.float32)
+    parts: dict[str, spaces.Space] = {"sensors": spaces.Box(np.append(-high[:-1], np.float32(0)), high)}
+    if image_size:
+        parts["image"] = spaces.Box(0, 255, (*image_size, 3), np.uint8)
+    return spaces.Dict(parts)
+
+
+def action_space() -> spaces.Box:
+    return spaces.Box(-1.0, 1.0, (len(ACTIONS),), np.float32)
+
+
+class LazySpaces(VectorEnv):
+    """Builds the batched spaces on first use: the bounds of a batch of frames take four times the frames' memory."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("observation_space", "action_space"):
+            raise AttributeError(f"{type(self).__name__} has no attribute {name}")
+        setattr(self, name, batch_space(getattr(self, f"single_{name}"), self.num_envs))
+        return getattr(self, name)
+
+
+class BatchEnv(LazySpaces):
+    """Subclasses supply `_restart` and `_advance`."""
+
+    def __init__(self, num_envs: int, image_size: Sequence[int] | None, decision_interval: float) -> None:
+        self.image_size = check_shape(num_envs, image_size)
+        self.num_envs = num_envs
+        self.single_observation_space, self.single_action_space = observation_space(self.image_size), action_space()
+        self.metadata = {"autoreset_mode": AutoresetMode.DISABLED, "render_fps": 1 / decision_interval}
+        self._running = np.zeros(num_envs, bool)
+        self._seeds: np.ndarray | None = None  # of each env's latest episode
+
+    def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Arrays, Arrays]:
+        """Env i takes `seed + i`, and its later episodes follow from that alone."""
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise InputError(f"reset_mask must be a boolean array of shape ({self.num_envs},)")
+        if self._seeds is None:
+            if not mask.all():
+                raise ResetNeeded("reset every env once before using reset_mask")
+            self._seeds = np.random.default_rng().integers(2**64, size=self.num_envs, dtype=np.uint64)
+        if seed is not None:
+            spread = [
+                np.random.SeedSequence(each).generate_state(1, np.uint64)[0] for each in per_env(seed, self.num_envs)
+            ]
+            self._seeds[mask] = np.array(spread)[mask]
+        self._seeds += mask
+        self._running |= mask
+        return self._restart(mask, self._seeds)
+
+    def step(self, actions: Any) -> Step:
+        if self._seeds is None:
+            raise ResetNeeded("call reset before step")
+        result = self._advance(checked_actions(actions, self.num_envs), self._running)
+        self._running = self._running & ~(result[2] | result[3])
+        return result
+
+    def _restart(self, mask: np.ndarray, seeds: np.ndarray) -> tuple[Arrays, Arrays]:
+        """Start the masked envs' next episodes, and return the whole batch's observation and info."""
+        raise NotImplementedError
+
+    def _advance(self, actions: np.ndarray, running: np.ndarray) -> Step:
+        """Step the running envs. The others repeat their observation and info, with no reward and no end."""
+        raise NotImplementedError
+
+
+def per_env(seed: int | Sequence[int], num_envs: int) -> list[int]:
+    seeds = [int(seed) + i for i in range(num_envs)] if isinstance(seed, int | np.integer) else list(seed)
+    if len(seeds) != num_envs or min(seeds) < 0:
+        raise InputError(f"seed must be one non-negative integer, or one for each of the {num_envs} envs")
+    return seeds
+
+
+def checked_actions(actions: Any, num_envs: int) -> np.ndarray:
+    """The actions, clipped to [-1, 1]."""
+    actions = np.asarray(actions, np.float64)
+    if actions.shape != (num_envs, len(ACTIONS)):
+        raise InputError(f"actions must have shape ({num_envs}, {len(ACTIONS)}), not {actions.shape}")
+    if not np.isfinite(actions).all():
+        env = np.argwhere(~np.isfinite(actions))[0, 0]
+        raise InputError(f"the action of env {env} is NaN or infinite: {actions[env]}")
+    return actions.clip(-1.0, 1.0)
+
+
+def rows(arrays: Arrays, index: Any) -> Arrays:
+    return {key: rows(value, index) if isinstance(value, dict) else value[index] for key, value in arrays.items()}
+
+
+def with_rows(old: np.ndarray, mask: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """`old` with the masked rows replaced by `new`. It is left intact, since a caller may still hold it."""
+    if len(new) == len(mask):
+        return new
+    merged = old.copy()
+    merged[mask] = new
+    return merged

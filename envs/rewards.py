@@ -1,0 +1,88 @@
+"""The thesis's rewards, as printed in its equations 2.14 to 2.30, taken once per decision."""
+
+import math
+
+import numpy as np
+
+from envs.settings import Reward
+from sim.kernel import Record, kernel, part, record
+from sim.vectors import axes_of, dot, heading, scale, sub, to_body, unit, vec, wrap
+
+# Everything computed for one env at one decision.
+TERMS = np.dtype(
+    [(name, np.float64) for name in ("position_x", "position_y", "position_z", "rotation", "velocity", "yaw_rate")]
+    + [("evaluation", np.float64)]  # 2.30, the mean of the six above, for comparing runs with different rewards
+)
+
+COMPLEX, POSITION, VELOCITY, NOANGVEL = range(4)
+_FORMS = {"complex": COMPLEX, "position": POSITION, "velocity": VELOCITY, "noangvel": NOANGVEL}
+
+
+class Rewards:
+    def __init__(self, reward: Reward, max_steps: int) -> None:
+        self._constants = record({**reward.plain(), "name": _FORMS[reward.name], "max_steps": max_steps})
+
+    def __call__(self, states: np.ndarray, succeeded: np.ndarray, failed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each env's reward, and the TERMS behind it."""
+        rewards, terms = np.empty(len(states)), np.empty(len(states), TERMS)
+        _reward(states, succeeded, failed, self._constants, rewards, terms)
+        return rewards, terms
+
+
+@kernel
+def _reward(
+    states: np.ndarray, succeeded: np.ndarray, failed: np.ndarray, c: Record, rewards: np.ndarray, terms: np.ndarray
+) -> None:
+    for i in range(len(states)):
+        _fill_terms(terms[i], states[i], c)
+        progress = states[i].steps / c.max_steps
+        if failed[i]:
+            rewards[i] = c.fatal
+        elif succeeded[i]:
+            rewards[i] = _success(terms[i], progress, c)
+        else:
+            reward = _shaped(terms[i], c)
+            discount = c.halfway_discount ** (2 * progress) if reward > 0 else 1.0  # 2.18
+            rewards[i] = reward * discount + (c.contact if states[i].touching else 0.0)
+
+
+@part
+def _fill_terms(terms: Record, state: Record, c: Record) -> None:
+    gate_axes, to_target = axes_of(state.gate_axes), sub(vec(state.gate_centre), vec(state.position))
+    x, y, z = to_body(gate_axes, to_target)
+    terms.position_x = c.position_level[0] ** (abs(x) / c.position_reach[0])  # 2.14
+    terms.position_y = c.position_level[1] ** (abs(y) / c.position_reach[1])
+    terms.position_z = c.position_level[2] ** (abs(z) / c.position_reach[2])
+
+    normal = scale(gate_axes[2], math.copysign(1.0, z))  # away from the vehicle's side
+    turn = wrap(heading(normal) - heading(axes_of(state.axes)[2]))  # positive when a right turn is needed
+    terms.rotation = math.cos(math.radians(turn))  # 2.15
+    terms.velocity = dot(vec(state.velocity), unit(to_target)) / c.top_speed  # 2.16
+    mismatch = math.tanh(turn / 180) - math.tanh(state.spin[1] / c.top_yaw_rate)
+    terms.yaw_rate = math.cos(math.pi * mismatch / math.tanh(1.0))  # 2.17
+    terms.evaluation = (_position_sum(terms) + terms.rotation + terms.velocity + terms.yaw_rate) / 6
+
+
+@part
+def _position_sum(terms: Record) -> float:
+    return terms.position_x + terms.position_y + terms.position_z
+
+
+@part
+def _shaped(terms: Record, c: Record) -> float:
+    if c.name == POSITION:
+        return (_position_sum(terms) + terms.rotation) / 4  # 2.25
+    if c.name == VELOCITY:
+        return (terms.velocity + terms.yaw_rate) / 2  # 2.26
+    w = c.weights
+    yaw_weight = w.yaw_rate if c.name == COMPLEX else 0.0  # 2.29, else 2.27
+    position = terms.position_z * (terms.position_x + terms.position_y)  # 2.28
+    quality = w.velocity + yaw_weight * terms.yaw_rate + w.position * position + w.rotation * terms.rotation
+    return (terms.velocity + c.bias) / (1 + c.bias) * quality / (w.velocity + yaw_weight + w.position + w.rotation)
+
+
+@part
+def _success(terms: Record, progress: float, c: Record) -> float:
+    discount = 1 + (c.final_success_discount - 1) * progress  # 2.21
+    quality = c.success.rotation * terms.rotation + c.success.position * _position_sum(terms) / 3  # 2.20
+    return c.success.scale * discount * quality  # 2.19
