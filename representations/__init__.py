@@ -1,0 +1,1 @@
+"""Detectors and object-centric encoders, with their data, training and evaluation."""

@@ -1,0 +1,9 @@
+# What every command that reads or makes data shares.
+defaults:
+  - world
+  - _self_
+
+data: null
+backend: twin
+seed: 0
+out: null

@@ -1,0 +1,2 @@
+# MOTChallenge sequences at data=.
+name: mot

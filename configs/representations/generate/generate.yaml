@@ -1,0 +1,5 @@
+defaults:
+  - data
+  - dataset: robosub
+  - preset: small
+  - optional published: ${preset}-${dataset}

@@ -1,0 +1,2 @@
+# @package _global_
+# The sizes in each data set's own file.

@@ -1,0 +1,2 @@
+# @package _global_
+# Selects the published sizes, where they differ.

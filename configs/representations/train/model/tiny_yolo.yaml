@@ -1,0 +1,1 @@
+stages: [tiny_yolo]

@@ -1,0 +1,13 @@
+# @package _global_
+image_size: [64, 64]  # half of the data's, since the smallest digit is still 17 pixels across
+selection: {slots: 8, threshold: 0.25}
+layout: wide
+background: false
+augment: {flip: 0, warp: 0.5, zoom: [0.9, 1.1], stretch: 1.2, rotation: 10, blur: 0, noise: 0, contrast: 0}
+yolo: {steps: 5000}
+ssdir:
+  network: {what_size: 64, what_width: 64, samples: 8}
+ssdir_yolo:
+  steps: 1500
+  network: {what_size: 64, what_width: 64, mixer_width: 64, samples: 8}
+rdir: {steps: 600}

@@ -1,0 +1,171 @@
+# The values here suit dataset=robosub. recipe/ holds what each other data set changes.
+defaults:
+  - data
+  - _yolo_losses@yolo.network
+  - _slim@layouts.slim
+  - _wide@layouts.wide
+  - _large@layouts.large
+  - _self_
+  - model: tiny_yolo
+  - dataset: robosub
+  - optional recipe: ${dataset}
+  - preset: small
+  - optional published: ${preset}-${dataset}
+  - optional table: ${preset}-${dataset}
+
+init: null  # a trained earlier stage, or a model of the same kind to go on from
+resume: null
+steps: null  # for every stage that runs; null leaves each its own
+classes: null  # names to detect, such as [person]; null is all of them
+device: auto
+precision: auto
+save_seconds: 20
+
+image_size: [96, 96]
+selection: {slots: 8, threshold: 0.25, overlap: 0.45}
+layout: slim  # of the YOLO: slim, wide or large
+mixer: mixer  # or no-mixer, downscaler
+rnn: gru  # or bigru
+background: true
+end_to_end: false  # skip the detector's stage, and train it by reconstruction alone
+
+optimiser:
+  name: muon
+  weight_decay: 0.05
+  ramp: 0.03  # share of the steps over which the rate rises
+  decay: 0.7  # and over which it falls to zero
+  max_gradient: 10
+
+validation:
+  times: 8
+  frames: 1000
+  held_out: 0.1  # the end of the data, if it has no val split
+
+augment:
+  detail: 1  # frames are kept this much larger than image_size, so that crops stay sharp
+  flip: 0.5
+  warp: 0.25
+  zoom: [1.0, 1.3]
+  stretch: 1.1
+  rotation: 3  # degrees
+  aim: 0  # share of crops that are made to hold an object
+  blur: 0.1
+  noise: 0.1
+  noise_level: 4  # the largest deviation, in grey levels
+  contrast: 0.2
+  contrast_range: [0.7, 1.4]
+  recolour: 0
+  ghost: 0
+
+tiny_yolo:
+  steps: 12000
+  batch_size: 64
+  learning_rate: 0.004
+  augmented: true
+  network:
+    kind: tiny_yolo
+    image_size: ${image_size}
+    selection: ${selection}
+    widths: [16, 16, 32, 32, 64, 64, 64]
+    halvings: 4  # so many first layers halve the map
+    pooling: false  # by max-pooling, or else by their stride
+    basic_exit: 4
+    reach: 1.0  # cells this near an object's centre answer for it; 0.5 is the one cell that holds it
+    coord_weight: 5
+    noobj_weight: 0.5
+
+ssd:
+  steps: 7000
+  batch_size: 64
+  learning_rate: 0.004
+  augmented: true
+  network:
+    kind: ssd
+    image_size: ${image_size}
+    selection: ${selection}
+    blocks: [[16], [16], [32, 32], [64, 64, 64]]  # VGG's stages, each at half the resolution of the last
+    pooling: false
+    extras: [64]
+    box_sides: [0.14, 0.33, 0.7]  # of each map's default box, as a share of the image's longer side
+    match_iou: 0.4
+    negatives_per_positive: 3
+
+yolo:
+  steps: 5000
+  batch_size: 64
+  learning_rate: 0.004
+  augmented: true
+  network:
+    image_size: ${image_size}
+    selection: ${selection}
+    layout: ${layouts.${layout}}
+
+ssdir:
+  steps: 1200
+  batch_size: 32
+  learning_rate: 0.004
+  augmented: false
+  network:
+    selection: ${selection}
+    frozen_detector: true
+    cloned_neck: false
+    mixer: no-mixer
+    mixer_width: 16
+    sequence: null
+    what_size: 16
+    what_width: 32
+    what_layers: 1
+    background: ${background}
+    square_boxes: false
+    patch_size: 32
+    decoder_width: 16  # of the last hidden layer; each earlier one has twice as many
+    merge: weighted
+    samples: 6  # the most cells drawn as objects in one training frame
+    negatives: 0
+    latent_std: 0.1
+    image_weight: 5
+    object_weight: 10
+    what_kl_weight: 0.0001
+    depth_kl_weight: 0.0001
+
+ssdir_yolo:
+  steps: 1200
+  batch_size: 32
+  learning_rate: 0.004
+  augmented: false
+  network:
+    selection: ${selection}
+    frozen_detector: true
+    cloned_neck: false
+    mixer: ${mixer}
+    mixer_width: 16
+    sequence: null
+    what_size: 16
+    what_width: 32
+    what_layers: 1
+    background: ${background}
+    square_boxes: true
+    patch_size: 32
+    decoder_width: 16
+    merge: sorted
+    samples: 6
+    negatives: 1
+    latent_std: 0
+    image_weight: 5
+    object_weight: 10
+    what_kl_weight: 0
+    depth_kl_weight: 0
+
+# The rest of RDIR's network is that of the model it extends.
+rdir:
+  steps: 800
+  batch_size: 6  # clips
+  learning_rate: 0.002
+  augmented: false
+  warm_up: 0.1  # share of the steps in which only the new modules learn
+  sequence:
+    rnn: ${rnn}
+    cells: 1
+    conv_layers: 1  # before the GRU, and again after it
+    kernel: 3
+    clip_length: 10

@@ -1,0 +1,109 @@
+"""The model file: tensors and plain values from which any detector or object model is rebuilt."""
+
+import pickle
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import Field
+
+from configs.output import atomic
+from configs.schema import InputError, Settings
+from representations.detectors.detector import Detector
+from representations.detectors.ssd import Ssd
+from representations.detectors.tiny_yolo import TinyYolo
+from representations.detectors.yolo import Yolo
+from representations.encoder import Encoder
+from representations.networks import AnyDetectorNetwork, ObjectNetwork
+from representations.objects.model import ObjectModel
+from representations.shipped import locate
+
+FORMAT, VERSION = "auvnav.representation", 1
+
+
+class Design(Settings):
+    """All of a model but its weights."""
+
+    classes: tuple[str, ...] = Field(min_length=1)
+    detector: AnyDetectorNetwork
+    objects: ObjectNetwork | None
+
+
+def build_detector(network: AnyDetectorNetwork, classes: Sequence[str]) -> Detector:
+    """An untrained detector."""
+    kind: Any = {"tiny_yolo": TinyYolo, "ssd": Ssd, "yolo": Yolo}[network.kind]
+    return kind(network, classes)
+
+
+def detector_of(model: Encoder) -> Detector:
+    detector = model.detector if isinstance(model, ObjectModel) else model
+    assert isinstance(detector, Detector)
+    return detector
+
+
+def to_plain(model: Encoder) -> dict[str, Any]:
+    """The model as a dictionary that `torch.load(weights_only=True)` accepts, alone or inside another."""
+    objects = model.network if isinstance(model, ObjectModel) else None
+    design = Design(classes=model.classes, detector=detector_of(model).network, objects=objects)
+    weights = {name: value.detach().cpu().contiguous().clone() for name, value in model.state_dict().items()}
+    return {"format": FORMAT, "version": VERSION, "design": design.plain(), "weights": weights}
+
+
+def from_plain(plain: Any, source: str = "the model") -> Encoder:
+    """Rebuild a model, on the CPU and in evaluation mode. `source` names it in errors."""
+    if not isinstance(plain, Mapping) or plain.get("format") != FORMAT:
+        raise InputError(f"{source} is not a detector or an encoder; use the model.pt of representations.train")
+    if plain.get("version") != VERSION:
+        raise InputError(f"{source} has format version {plain.get('version')}; this auvnav reads version {VERSION}")
+    try:
+        design = Design.checked(plain.get("design", {}))
+        # Building draws initial weights, which must not move the caller's random stream.
+        with torch.random.fork_rng(devices=[]):
+            detector = build_detector(design.detector, design.classes)
+            model = ObjectModel(detector, design.objects) if design.objects else detector
+        model.load_state_dict(plain.get("weights", {}))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    except (RuntimeError, TypeError) as error:
+        cause = " ".join(str(error).split()[6:])[:200]
+        raise InputError(f"the weights in {source} do not fit its network: {cause}") from None
+    if not all(value.isfinite().all() for value in model.state_dict().values()):
+        raise InputError(f"{source} holds weights that are not finite")
+    return place(model, torch.device("cpu")).eval()
+
+
+def place(model: Encoder, device: torch.device) -> Encoder:
+    """Move a model, in the channels-last layout that makes convolutions fastest."""
+    return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def write_plain(plain: Mapping[str, Any], path: Path) -> None:
+    with atomic(path) as file:
+        torch.save(plain, file)
+
+
+def read_plain(path: Path) -> Any:
+    try:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError:
+        # Imported here because it composes the training settings, which loading our own files never needs.
+        from representations.detectors.foreign import read_ultralytics
+
+        if (detector := read_ultralytics(path)) is not None:
+            return to_plain(detector)
+    except PermissionError:
+        raise
+    except Exception:  # a damaged archive fails in many ways, all with the same cure
+        pass
+    raise InputError(f"{path} is cut off, damaged or not a model file")
+
+
+def save(model: Encoder, path: Path) -> None:
+    write_plain(to_plain(model), path)
+
+
+def load(name: str | Path) -> Encoder:
+    """A model by its file, its run's folder or its shipped name. An ultralytics detector's `.pt` also loads."""
+    path = locate(name)
+    return from_plain(read_plain(path), str(path))

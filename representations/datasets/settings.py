@@ -1,0 +1,98 @@
+"""Which data a command uses, as settings."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from configs.schema import ImageSize, Seed, Settings, Share
+from sim.world import World
+
+T = TypeVar("T", int, float)
+
+
+def _ordered(pair: tuple[T, T]) -> tuple[T, T]:
+    if pair[0] > pair[1]:
+        raise ValueError("a range is [low, high]")
+    return pair
+
+
+Count = Annotated[int, Field(ge=0, le=10_000_000)]
+Digits = Annotated[int, Field(ge=0, le=100)]
+DigitRange = Annotated[tuple[Digits, Digits], AfterValidator(_ordered)]
+DigitSide = Annotated[int, Field(ge=4, le=4096)]
+ClipLength = Annotated[int, Field(ge=2, le=10_000)]
+PositiveRange = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(_ordered)]
+
+
+class Counts(Settings):
+    train: Count
+    val: Count
+    test: Count
+
+
+class Generated(Counts):
+    image_size: ImageSize
+
+
+class Robosub(Generated):
+    name: Literal["robosub"]
+    flight_share: Share
+    clips: Counts
+    clip_length: ClipLength
+    pilot_noise: NonNegativeFloat
+    min_side: Share
+    min_clarity: Share
+
+
+class ScatteredDigits(Generated):
+    name: Literal["digits"]
+    digits: DigitRange
+    sides: Annotated[tuple[DigitSide, DigitSide], AfterValidator(_ordered)]
+    grids: tuple[Annotated[int, Field(ge=1, le=64)], ...] = Field(min_length=1)
+    jitter: Share
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.digits[1] > min(self.grids) ** 2:
+            raise ValueError(f"{self.digits[1]} digits do not fit a grid of {min(self.grids)} cells a side")
+        if self.sides[1] > min(self.image_size):
+            raise ValueError("sides cannot exceed image_size")
+        return self
+
+
+class MovingDigits(Generated):
+    name: Literal["moving_digits"]
+    digits: DigitRange
+    sides: tuple[DigitSide, ...] = Field(min_length=1)
+    clip_length: ClipLength
+    fps: PositiveFloat
+    speed: NonNegativeFloat
+    periods: tuple[PositiveFloat, ...] = Field(min_length=1)
+    amplitudes: tuple[Annotated[float, Field(ge=0, le=0.75)], ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if max(self.sides) * (1 + max(self.amplitudes)) > min(self.image_size):
+            raise ValueError("the largest digit, fully swollen, must fit image_size")
+        return self
+
+
+class OnDisk(Settings):
+    name: Literal["folder", "mot"]
+
+
+class DataSettings(World):
+    """The part of a command's settings that names its data. The world is that of `dataset=robosub`."""
+
+    dataset: Annotated[Robosub | ScatteredDigits | MovingDigits | OnDisk, Field(discriminator="name")]
+    data: Path | None
+    backend: Literal["twin"]
+    seed: Seed
+    out: Path | None
+
+    @model_validator(mode="after")
+    def _has_data(self) -> Self:
+        if self.data is None and isinstance(self.dataset, OnDisk):
+            raise ValueError(f"dataset={self.dataset.name} needs data=DIR")
+        return self

@@ -1,0 +1,76 @@
+"""Labelled frames from the twin: the thesis's staged poses, and flights of an unsteady pilot."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from envs.gate import GateEnv
+from envs.make import env_settings
+from envs.pilot import pilot
+from representations.datasets.records import Frame, Labels
+from representations.datasets.settings import Robosub
+from sim.objects import CLASSES
+from sim.twin import Twin
+from sim.world import World
+
+BATCH_PIXELS = 32 * 96 * 96  # a batch of whole flights is held in memory
+FLIGHT_LENGTH = 48  # decisions, unless clips are longer
+STEADINESS = 0.9  # correlation of the pilot's error from one decision to the next
+ERROR_SCALE = (1.0, 1.0, 0.5, 1.0)  # forward, right, up, yaw
+EAGERNESS = (
+    -0.5,
+    1.0,
+)  # a flight's share of the pilot's horizontal thrust; those that back away see the gate from afar
+SHALLOW = 0.3  # m of depth within which the vehicle does not climb, so that few flights end at once
+EMPTY_EVERY = 3  # every third flight has no gate
+
+
+class TwinCamera:
+    classes = CLASSES
+
+    def __init__(self, dataset: Robosub, world: World) -> None:
+        self.dataset, self.world = dataset, world
+        self.count = 4 * math.ceil(BATCH_PIXELS / math.prod(dataset.image_size) / 4)
+
+    def _frames(self, twin: Twin, images: np.ndarray) -> list[Frame]:
+        """An object is labelled if enough of it is in the image and enough of its colour gets through the fog."""
+        where, clarity, classes = twin.boxes()
+        visible = (where[..., 2:] > self.dataset.min_side).all(-1) & (clarity >= self.dataset.min_clarity)
+        return [
+            Frame(image, Labels(boxes[seen], classes[seen], np.flatnonzero(seen)))
+            for image, boxes, seen in zip(images, where, visible, strict=True)
+        ]
+
+    def staged(self, random: np.random.Generator) -> Iterator[Frame]:
+        twin, index = Twin(self.world, self.count, self.dataset.image_size), np.arange(self.count)
+        while True:
+            twin.stage(random.integers(2**63, size=self.count), index // 2 % 2 == 1, index % 2 == 0)
+            yield from self._frames(twin, twin.render())
+
+    def flights(self, random: np.random.Generator) -> Iterator[list[Frame]]:
+        twin = Twin(self.world, self.count, self.dataset.image_size)
+        env = GateEnv(
+            twin, env_settings().model_copy(update={key: getattr(self.world, key) for key in World.model_fields})
+        )
+        while True:
+            yield from self._fly(env, twin, random)
+
+    def _fly(self, env: GateEnv, twin: Twin, random: np.random.Generator) -> list[list[Frame]]:
+        observation, info = env.reset(seed=random.integers(2**63, size=self.count).tolist())
+        twin.poses["shown"][::EMPTY_EVERY, 0] = False
+        flights = [[frame] for frame in self._frames(twin, twin.render())]
+        eagerness = np.ones((self.count, 4))
+        eagerness[:, :2] = random.uniform(*EAGERNESS, (self.count, 1))
+        strength = random.uniform(0, self.dataset.pilot_noise, (self.count, 1)) * ERROR_SCALE
+        error, flying = random.normal(size=(self.count, 4)), np.ones(self.count, bool)
+        for _ in range(max(FLIGHT_LENGTH, self.dataset.clip_length) - 1):
+            error = STEADINESS * error + math.sqrt(1 - STEADINESS**2) * random.normal(size=error.shape)
+            actions = pilot(observation, info) * eagerness + strength * error
+            actions[(observation["sensors"][:, -1] < SHALLOW) & (actions[:, 2] > 0), 2] = 0
+            observation, _, ended, timed_out, info = env.step(actions)
+            for flight, frame, alive in zip(flights, self._frames(twin, observation["image"]), flying, strict=True):
+                if alive:
+                    flight.append(frame)
+            flying &= ~(ended | timed_out)
+        return flights

@@ -1,0 +1,1 @@
+"""The measures of a trained model, and their pictures."""

@@ -1,0 +1,75 @@
+"""Frames with their boxes, and reconstruction sheets (figures 3.2 and 4.6)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw
+from torch import Tensor
+
+from representations.boxes import corners
+from representations.encoder import Encoder, ObjectLatents
+from representations.objects.model import ObjectModel
+
+COLOURS = ("#ffd60a", "#ff453a", "#32d74b", "#0a84ff", "#bf5af2", "#ff9f0a", "#64d2ff", "#ff6482", "#ac8e68", "#ffffff")
+TILE = 192  # pixels across one frame of a sheet
+PATCHES = 8  # objects shown under each frame, in two rows
+GAP = 2
+
+
+def frame_of(objects: ObjectLatents, index: int) -> ObjectLatents:
+    """One frame's objects on the CPU, without the batch axis or the empty slots."""
+    filled = objects.present[index] > 0
+    return ObjectLatents(*(part[index][filled].cpu() for part in objects))
+
+
+def annotated(image: Image.Image, objects: ObjectLatents, classes: Sequence[str]) -> Image.Image:
+    """A copy with one frame's boxes, each with its class and confidence."""
+    image = image.copy()
+    pen, scale = ImageDraw.Draw(image), max(1, image.width // 400)
+    edges = torch.cat(corners(objects.where), 1) * torch.tensor(image.size * 2)
+    for box, label, confidence in zip(edges.tolist(), objects.label.tolist(), objects.present.tolist(), strict=True):
+        colour = COLOURS[label % len(COLOURS)]
+        pen.rectangle(box, outline=colour, width=scale)
+        text = f"{classes[label]} {confidence:.0%}"
+        pen.text((box[0] + 1, max(0, box[1] - 11 * scale)), text, fill=colour, font_size=9 * scale)
+    return image
+
+
+def _picture(frame: Tensor, width: int) -> Image.Image:
+    """From (H, W, 3) in 0..255."""
+    image = Image.fromarray(np.ascontiguousarray(frame.float().round().byte().cpu()))
+    return image.resize((width, max(1, width * image.height // image.width)), Image.Resampling.BICUBIC)
+
+
+def _grid(rows: Sequence[Sequence[Image.Image]]) -> Image.Image:
+    heights = [row[0].height + GAP for row in rows]
+    page = Image.new("RGB", ((TILE + GAP) * len(rows[0]) - GAP, sum(heights) - GAP), "white")
+    for at, row in enumerate(rows):
+        for column, tile in enumerate(row):
+            page.paste(tile, (column * (TILE + GAP), sum(heights[:at])))
+    return page
+
+
+def _patch_tile(patches: Tensor) -> Image.Image:
+    side = 2 * TILE // PATCHES
+    tile = Image.new("RGB", (TILE, 2 * side), "#303030")
+    for at, patch in enumerate(patches[:PATCHES]):
+        row, column = divmod(at, PATCHES // 2)
+        tile.paste(_picture(patch.permute(1, 2, 0) * 255, side - 1), (column * side, row * side))
+    return tile
+
+
+@torch.no_grad()
+def sheet(model: Encoder, clips: Tensor) -> Image.Image:
+    """A column per frame: the input with its boxes and, for an autoencoder, the reconstruction and each object."""
+    frames, rows = clips.flatten(0, 1), []
+    if isinstance(model, ObjectModel):
+        scene, _ = model.infer(clips, *model.fresh(clips))
+        objects, drawn = scene.objects, model.decode(scene)
+        rows.append([_picture(image.permute(1, 2, 0) * 255, TILE) for image in drawn.images])
+        rows.append([_patch_tile(each[shown > 0]) for each, shown in zip(drawn.patches, objects.present, strict=True)])
+    else:
+        objects, _ = model.encode_clips(clips, *model.fresh(clips))
+    inputs = [annotated(_picture(frame, TILE), frame_of(objects, at), model.classes) for at, frame in enumerate(frames)]
+    return _grid([inputs, *rows])

@@ -1,0 +1,117 @@
+"""The settings from which each network is built. A model file stores them beside the weights."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from configs.schema import ImageSize, Settings, Share
+
+Width = Annotated[int, Field(ge=1, le=2048)]
+Layers = Annotated[int, Field(ge=0, le=16)]
+Weight = Annotated[float, Field(ge=0)]
+
+
+class Selection(Settings):
+    """Which cells become objects at inference."""
+
+    slots: int = Field(ge=1, le=1024)
+    threshold: float = Field(gt=0, le=1)
+    overlap: Share
+
+
+class DetectorNetwork(Settings):
+    image_size: ImageSize
+    selection: Selection
+
+    def _require_side(self, stride: int) -> None:
+        if min(self.image_size) < stride:
+            raise ValueError(f"image_size must be at least {stride} pixels a side for this network")
+
+
+class TinyYoloNetwork(DetectorNetwork):
+    kind: Literal["tiny_yolo"]
+    widths: tuple[Width, ...] = Field(min_length=2, max_length=32)
+    halvings: Layers
+    pooling: bool
+    basic_exit: int = Field(ge=1)
+    reach: float = Field(ge=0.5)
+    coord_weight: Weight
+    noobj_weight: Weight
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if max(self.halvings, self.basic_exit) >= len(self.widths):
+            raise ValueError("halvings and basic_exit must be less than the number of widths")
+        self._require_side(2**self.halvings)
+        return self
+
+
+class SsdNetwork(DetectorNetwork):
+    kind: Literal["ssd"]
+    blocks: tuple[Annotated[tuple[Width, ...], Field(min_length=1, max_length=8)], ...] = Field(
+        min_length=1, max_length=8
+    )
+    pooling: bool
+    extras: tuple[Width, ...] = Field(min_length=1, max_length=8)
+    box_sides: tuple[Annotated[float, Field(gt=0, le=2)], ...] = Field(min_length=1)
+    match_iou: Share
+    negatives_per_positive: int = Field(ge=1)
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if not len(self.extras) < len(self.box_sides) <= len(self.extras) + len(self.blocks):
+            raise ValueError("box_sides needs one entry for each extra layer and for one or more blocks")
+        return self
+
+
+class YoloNetwork(DetectorNetwork):
+    kind: Literal["yolo"]
+    layout: dict[str, Any]  # a model description in ultralytics' own YAML format
+    box_weight: Weight
+    class_weight: Weight
+    edge_weight: Weight
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if any(side % 32 for side in self.image_size):
+            raise ValueError("image_size must be a multiple of 32 for yolo")
+        return self
+
+
+AnyDetectorNetwork = Annotated[TinyYoloNetwork | SsdNetwork | YoloNetwork, Field(discriminator="kind")]
+
+
+class SequenceNetwork(Settings):
+    """RDIR's sequence encoder."""
+
+    rnn: Literal["gru", "bigru"]
+    cells: int = Field(ge=1, le=8)
+    conv_layers: Layers
+    kernel: Literal[1, 3, 5, 7]
+    clip_length: int = Field(ge=2, le=256)
+
+
+class ObjectNetwork(Settings):
+    """Everything that SSDIR, SSDIR-YOLO and RDIR put on top of a detector."""
+
+    selection: Selection
+    frozen_detector: bool
+    cloned_neck: bool
+    mixer: Literal["mixer", "downscaler", "no-mixer"]
+    mixer_width: Width
+    sequence: SequenceNetwork | None
+    what_size: Width
+    what_width: Width
+    what_layers: Layers
+    background: bool
+    square_boxes: bool
+    patch_size: Literal[8, 16, 32, 64, 128]
+    decoder_width: Width
+    merge: Literal["weighted", "sorted"]
+    samples: int = Field(ge=1, le=1024)
+    negatives: int = Field(ge=0, le=1024)
+    latent_std: Weight
+    image_weight: Weight
+    object_weight: Weight
+    what_kl_weight: Weight
+    depth_kl_weight: Weight

@@ -1,0 +1,66 @@
+"""Train a detector or an object-centric encoder, with any earlier stage that is missing.
+
+python -m representations.train model=tiny_yolo
+python -m representations.train model=rdir dataset=moving_digits
+python -m representations.train model=ssdir_yolo init=DETECTOR.pt data=FOOTAGE
+python -m representations.train resume=RUN
+"""
+
+from pathlib import Path
+
+import yaml
+
+from configs.command import run
+from configs.compose import Primary, key_of
+from configs.output import CONFIG
+from configs.schema import InputError
+from representations.shipped import locate
+from representations.training.settings import TrainSettings
+
+PRIMARY = Primary("train", ("representations/train", "representations/networks", "representations/data", "world"))
+RESUMABLE = ("resume", "steps", "device", "precision", "data")
+
+
+def main(primary: Primary, overrides: list[str]) -> Path:
+    values = primary.compose(overrides)
+    given = {key_of(each) for each in overrides}
+    if values["resume"]:
+        if fixed := given.difference(RESUMABLE):
+            raise InputError(f"resume= keeps the run's settings, so {min(fixed)}= cannot change; start anew with init=")
+        values = _saved_settings(Path(values["resume"])) | {key: values[key] for key in given}
+    elif values["data"] and "dataset" not in given:
+        values = primary.compose([f"dataset={_kind_of(Path(values['data']), primary)}", *overrides])
+    if values.get("data"):
+        values["data"] = Path(values["data"]).absolute()  # so that the run resumes from any folder
+    settings = TrainSettings.checked(values)
+    if settings.init and not settings.resume:
+        locate(settings.init)
+
+    from representations.training.stages import train
+
+    return train(settings)
+
+
+def _saved_settings(folder: Path) -> dict:
+    if not ((folder / CONFIG).is_file() and (folder / "last.pt").is_file()):
+        raise InputError(f"{folder} holds no run to resume: it needs {CONFIG} and last.pt")
+    return _read_config(folder)
+
+
+def _read_config(folder: Path) -> dict:
+    try:
+        return dict(yaml.safe_load((folder / CONFIG).read_bytes()))
+    except (yaml.YAMLError, TypeError, ValueError):
+        raise InputError(f"{folder / CONFIG} is damaged") from None
+
+
+def _kind_of(data: Path, primary: Primary) -> str:
+    """The `dataset=` whose sizes suit a folder: the one that generated it, or else by its layout."""
+    generated = _read_config(data).get("dataset") if (data / CONFIG).is_file() else None
+    if isinstance(generated, dict) and generated.get("name") in primary.groups()["dataset"]:
+        return generated["name"]
+    return "mot" if any(any(data.glob(f"{depth}gt/gt.txt")) for depth in ("", "*/", "*/*/")) else "folder"
+
+
+if __name__ == "__main__":
+    run(main, PRIMARY, __doc__)

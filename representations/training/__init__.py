@@ -1,0 +1,1 @@
+"""One training loop, and the stages that lead to each model."""

@@ -1,0 +1,159 @@
+"""The one training loop. Models return named losses; everything else about training is here."""
+
+import math
+import signal
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from configs.schema import InputError
+from representations.checkpoint import save, to_plain, write_plain
+from representations.datasets.store import Batch, Windows
+from representations.encoder import Encoder, evaluating
+from representations.evaluation.pictures import sheet
+from representations.hardware import choose_precision
+from representations.training.augment import augment, fit_size
+from representations.training.optimiser import Optimisers
+from representations.training.settings import SequenceStage, StageName, TrainSettings
+
+LAST = "last.pt"
+LOG_EVERY = 20  # steps
+SHEET_FRAMES = 8
+
+
+class Data(NamedTuple):
+    train: Windows
+    val: Windows
+
+
+class Loop:
+    """Trains one stage. `best` gets the model of lowest validation loss, and `last.pt` what resuming needs."""
+
+    def __init__(self, model: Encoder, name: StageName, data: Data, settings: TrainSettings, best: Path) -> None:
+        self.model, self.name, self.data, self.settings, self.best = model, name, data, settings, best
+        self.stage = settings.stage(name)
+        self.dtype = choose_precision(settings.precision, model.device)
+        self.optimisers = Optimisers(model, settings.optimiser, self.dtype)
+        self.step, self.lowest = 0, math.inf
+
+    def restore(self, progress: Mapping[str, Any]) -> None:
+        self.step, self.lowest = progress["step"], progress["lowest"]
+        self.optimisers.load_state_dict(progress["optimisers"])
+
+    def run(self) -> None:
+        steps, saved = self.stage.steps, time.monotonic()
+        checks = {
+            math.ceil(steps * (at + 1) / self.settings.validation.times) for at in range(self.settings.validation.times)
+        }
+        self._save_progress()
+        with (
+            SummaryWriter(str(self.best.parent / "tensorboard")) as log,
+            tqdm(desc=self.name, total=steps, initial=self.step, unit="step", mininterval=1) as bar,
+            _deferred_interrupt() as interrupted,
+        ):
+            while self.step < steps and not interrupted.is_set():
+                losses = self._learn()
+                self.step += 1
+                bar.update()
+                if self.step % LOG_EVERY == 0:
+                    for term, value in losses.items():
+                        log.add_scalar(f"{self.name}/train_{term}", value.item(), self.step)
+                if self.step in checks:
+                    bar.set_postfix(val_loss=f"{self._validate(log):.4g}")
+                if time.monotonic() - saved > self.settings.save_seconds:
+                    self._save_progress()
+                    saved = time.monotonic()
+            self._save_progress()
+            if not self.best.exists():
+                save(self.model, self.best)
+        if interrupted.is_set():
+            tqdm.write(f"Saved. Continue with resume={self.best.parent}")
+            raise KeyboardInterrupt
+
+    def _autocast(self) -> AbstractContextManager[Any]:
+        return torch.autocast(self.model.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+    def _seed(self, step: int) -> None:
+        """Every draw depends on the step alone, so a resumed run repeats an unbroken one."""
+        entropy = [self.settings.seed, step, *self.name.encode()]
+        torch.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
+
+    def _learn(self) -> dict[str, Tensor]:
+        self._seed(self.step)
+        self._unfreeze()
+        batch, size = self.data.train.draw(self.stage.batch_size).to(self.model.device), self.model.image_size
+        batch = augment(batch, size, self.settings.augment) if self.stage.augmented else fit_size(batch, size)
+        with self._autocast():
+            losses = self.model.losses(*batch)
+        total = torch.stack(list(losses.values())).sum()
+        if not total.isfinite():
+            raise InputError(f"the loss is not finite at step {self.step}; lower {self.name}.learning_rate")
+        total.backward()
+        self.optimisers.step(self.stage.learning_rate, self.step, self.stage.steps)
+        return losses
+
+    def _unfreeze(self) -> None:
+        """During RDIR's warm-up only the new modules learn, and only their batch-norm statistics move."""
+        learning: nn.Module = self.model
+        if isinstance(self.stage, SequenceStage) and self.step < self.stage.warm_up * self.stage.steps:
+            learning = self.model.eval().get_submodule("sequence")
+        if not learning.training:
+            learning.train()
+        chosen = set(learning.parameters())
+        for weight in self.optimisers.weights:
+            weight.requires_grad_(weight in chosen)
+
+    def _validation_batches(self, frames: int) -> Iterator[Batch]:
+        for batch in self.data.val.spread(frames, self.stage.batch_size):
+            yield fit_size(batch.to(self.model.device), self.model.image_size)
+
+    def _validate(self, log: SummaryWriter) -> float:
+        self._seed(self.stage.steps)  # the same draws at every check, so that losses compare
+        sums: dict[str, float] = defaultdict(float)
+        count = 0
+        with evaluating(self.model):
+            for batch in self._validation_batches(self.settings.validation.frames):
+                count += len(batch.clips)
+                with self._autocast():
+                    for term, value in self.model.losses(*batch).items():
+                        sums[term] += value.item() * len(batch.clips)
+            shown = torch.cat([batch.clips for batch in self._validation_batches(SHEET_FRAMES)])
+            picture = sheet(self.model, shown)
+        total = sum(sums.values()) / count
+        for term, value in sums.items():
+            log.add_scalar(f"{self.name}/val_{term}", value / count, self.step)
+        log.add_scalar(f"{self.name}/val_loss", total, self.step)
+        log.add_image(self.name, np.asarray(picture), self.step, dataformats="HWC")
+        if total < self.lowest:
+            self.lowest = total
+            save(self.model, self.best)
+            picture.save(self.best.with_suffix(".png"))
+        return total
+
+    def _save_progress(self) -> None:
+        progress = {"stage": self.name, "step": self.step, "lowest": self.lowest}
+        progress["optimisers"] = self.optimisers.state_dict()
+        write_plain(to_plain(self.model) | {"progress": progress}, self.best.parent / LAST)
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[threading.Event]:
+    """Ctrl-C and SIGTERM set an event, so that what is saved never holds half of an update."""
+    event = threading.Event()
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, lambda *_: event.set()) for number in signals}
+    try:
+        yield event
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

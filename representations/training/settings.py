@@ -1,0 +1,117 @@
+"""The settings of `representations.train`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from configs.schema import ImageSize, Settings, Share
+from representations.datasets.settings import DataSettings, PositiveRange
+from representations.networks import ObjectNetwork, SequenceNetwork, SsdNetwork, TinyYoloNetwork, YoloNetwork
+
+StageName = Literal["tiny_yolo", "ssd", "yolo", "ssdir", "ssdir_yolo", "rdir"]
+Steps = Annotated[int, Field(ge=1, le=100_000_000)]
+Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
+
+
+class Augmentation(Settings):
+    """Each `Share` is the part of a batch that gets that change."""
+
+    detail: float = Field(ge=1, le=8)
+    flip: Share
+    warp: Share
+    zoom: PositiveRange
+    stretch: float = Field(ge=1)
+    rotation: float = Field(ge=0, le=45)
+    aim: Share
+    blur: Share
+    noise: Share
+    noise_level: NonNegativeFloat
+    contrast: Share
+    contrast_range: PositiveRange
+    recolour: Share
+    ghost: Share
+
+
+class Stage(Settings):
+    steps: Steps
+    batch_size: int = Field(ge=2, le=4096)
+    learning_rate: PositiveFloat
+    augmented: bool
+
+
+class TinyYoloStage(Stage):
+    network: TinyYoloNetwork
+
+
+class SsdStage(Stage):
+    network: SsdNetwork
+
+
+class YoloStage(Stage):
+    network: YoloNetwork
+
+
+class ObjectStage(Stage):
+    network: ObjectNetwork
+
+
+class SequenceStage(Stage):
+    sequence: SequenceNetwork
+    warm_up: Share
+
+
+class Optimiser(Settings):
+    name: Literal["muon", "adam"]
+    weight_decay: NonNegativeFloat
+    ramp: Share
+    decay: Share
+    max_gradient: PositiveFloat
+
+
+class Validation(Settings):
+    times: int = Field(ge=1)
+    frames: int = Field(ge=1)
+    held_out: float = Field(gt=0, lt=1)
+
+
+class Pipeline(Settings):
+    stages: tuple[StageName, ...] = Field(min_length=1)
+
+
+class TrainSettings(DataSettings):
+    model: Pipeline
+    init: str | None
+    resume: Path | None
+    steps: Steps | None
+    classes: Annotated[tuple[str, ...], Field(min_length=1)] | None
+    device: Device
+    precision: Literal["auto", "float32", "bfloat16"]
+    save_seconds: PositiveFloat
+    augment: Augmentation
+    optimiser: Optimiser
+    validation: Validation
+    tiny_yolo: TinyYoloStage
+    ssd: SsdStage
+    yolo: YoloStage
+    ssdir: ObjectStage
+    ssdir_yolo: ObjectStage
+    rdir: SequenceStage
+
+    # Shorthands that the stages' own settings refer to.
+    image_size: ImageSize
+    selection: dict[str, float]
+    layout: str
+    layouts: dict[str, dict]
+    mixer: str
+    rnn: str
+    background: bool
+    end_to_end: bool
+
+    @property
+    def name(self) -> StageName:
+        return self.model.stages[-1]
+
+    def stage(self, name: StageName) -> Stage:
+        stage: Stage = getattr(self, name)
+        return stage if self.steps is None else stage.model_copy(update={"steps": self.steps})

@@ -1,0 +1,181 @@
+"""The staged procedure of section 4.4: a detector, then a single-frame autoencoder, then the sequence encoder."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import yaml
+from tqdm import tqdm
+
+from configs.output import CONFIG, atomic, claim, write_metrics
+from configs.schema import InputError
+from representations.checkpoint import build_detector, detector_of, from_plain, load, place, read_plain
+from representations.datasets.records import ANY_CLASS, UNSPLIT, Clip, Dataset, Frame, class_table
+from representations.datasets.sources import open_data
+from representations.datasets.store import FrameStore, Windows
+from representations.detectors.detector import Detector
+from representations.encoder import Encoder
+from representations.evaluation.detection import DetectionScore
+from representations.evaluation.reconstruction import squared_errors
+from representations.hardware import choose_device
+from representations.objects.model import ObjectModel
+from representations.training.augment import fit_size
+from representations.training.loop import LAST, Data, Loop
+from representations.training.settings import StageName, TrainSettings
+
+MODEL = "model.pt"
+DETECTORS = ("tiny_yolo", "ssd", "yolo")
+
+
+def train(settings: TrainSettings) -> Path:
+    """Run every stage that `init=` or `resume=` does not already cover, and return the run's folder."""
+    started, device = time.monotonic(), choose_device(settings.device)
+    torch.manual_seed(settings.seed)
+    model, progress = _starting_point(settings)
+    stages = _stages_left(settings, model, progress)
+    dataset = open_data(settings)
+    if model is None:
+        model = _new_detector(settings, dataset)
+    with ExitStack() as cleanup:
+        data = _read(settings, dataset, model, stages, cleanup)
+        products = [MODEL, LAST, *(f"{name}.pt" for name in stages)]
+        out = settings.resume or claim(settings.out, settings.name, settings, products)
+        if settings.resume:
+            with atomic(out / CONFIG) as file:
+                yaml.safe_dump(settings.plain(), file, encoding="utf-8", sort_keys=False, default_flow_style=None)
+        for name in stages:
+            best = out / (MODEL if name == settings.name else f"{name}.pt")
+            loop = Loop(place(_extended(model, name, settings), device), name, data[name], settings, best)
+            if progress and progress["stage"] == name:
+                loop.restore(progress)
+            loop.run()
+            model = load(best)
+        metrics = _measure(place(model, device), loop)
+    write_metrics(out, metrics | {"val_loss": loop.lowest, "steps": loop.step, "seconds": time.monotonic() - started})
+    print(f"{', '.join(f'{key} {value:.4g}' for key, value in metrics.items())} on validation frames; saved {best}")
+    return out
+
+
+def _starting_point(settings: TrainSettings) -> tuple[Encoder | None, dict[str, Any] | None]:
+    if settings.resume is None:
+        return load(settings.init) if settings.init else None, None
+    plain = read_plain(path := settings.resume / LAST)
+    model = from_plain(plain, str(path))
+    if "progress" not in plain:
+        raise InputError(f"{path} holds no training state; use it with init=")
+    return model, plain["progress"]
+
+
+def _stages_left(settings: TrainSettings, model: Encoder | None, progress: dict[str, Any] | None) -> list[StageName]:
+    stages = list(settings.model.stages)
+    if progress:
+        return stages[stages.index(progress["stage"]) :]
+    if model is None:
+        return stages[1:] if settings.end_to_end and len(stages) > 1 else stages
+    if model.kind == settings.name:
+        return stages[-1:]
+    if isinstance(model, Detector) and len(stages) > 1:
+        return stages[1:]
+    if settings.name == "rdir":
+        return stages[-1:]
+    raise InputError(f"init={settings.init} holds a {model.kind} model, which cannot start model={settings.name}")
+
+
+def _new_detector(settings: TrainSettings, dataset: Dataset) -> Detector:
+    kind, classes = settings.model.stages[0], settings.classes or dataset.classes or (ANY_CLASS,)
+    if unknown := set(settings.classes or ()) - set(dataset.classes):
+        raise InputError(f"{dataset.source} has no class {min(unknown)}; it has {', '.join(dataset.classes) or 'none'}")
+    if kind == "tiny_yolo" and len(classes) > 1:
+        if settings.classes:
+            raise InputError("tiny_yolo detects one class; give one in classes=, or use model=yolo")
+        classes = ("gate",) if "gate" in classes else (ANY_CLASS,)
+    return build_detector(getattr(settings, kind).network, classes)
+
+
+def _extended(model: Encoder, name: StageName, settings: TrainSettings) -> Encoder:
+    """The model that a stage trains, from the one that came before it."""
+    if model.kind == name:
+        return model
+    if not isinstance(model, ObjectModel):
+        return ObjectModel(detector_of(model), getattr(settings, name).network)
+    recurrent = ObjectModel(model.detector, model.network.model_copy(update={"sequence": settings.rdir.sequence}))
+    recurrent.load_state_dict(model.state_dict(), strict=False)
+    return recurrent
+
+
+def _read(
+    settings: TrainSettings, dataset: Dataset, model: Encoder, stages: Sequence[StageName], cleanup: ExitStack
+) -> dict[StageName, Data]:
+    """Each stage's training and validation frames. Stages that need the same frames share them."""
+    source, val = dataset.first("train", UNSPLIT), dataset.first("val")
+    if source is None:
+        raise InputError(f"{dataset.source} has no train split")
+    split, supervised = dataset.splits[source], stages[0] in DETECTORS
+    if supervised and not split.labelled:
+        raise InputError(f"{dataset.source} has no labels to train a detector on; give a trained one with init=")
+    if "rdir" in stages and not split.clips:
+        raise InputError(f"rdir learns from clips, and {dataset.source} has none; give MOT sequences or videos")
+    table = class_table(dataset, model.classes) if supervised else None
+    height, width = (round(side * settings.augment.detail) for side in model.image_size)
+    stores: dict[tuple[str, bool], FrameStore] = {}
+
+    def store(name: str, moving: bool) -> FrameStore:
+        key = name, moving and bool(dataset.splits[name].stills)
+        if key not in stores:
+            clips = _counted(dataset.splits[name].sequences(moving=moving), f"reading {name}")
+            stores[key] = cleanup.enter_context(closing(FrameStore(clips, (height, width), table)))
+        return stores[key]
+
+    data = {}
+    for name in stages:
+        moving = name == "rdir"
+        length = (
+            max(model.clip_length, 1 if model.kind == name else settings.rdir.sequence.clip_length) if moving else 1
+        )
+        frames = store(source, moving)
+        if name in DETECTORS and not frames.objects:
+            raise InputError(f"{dataset.source} has no box of {', '.join(model.classes)} to train on")
+        usable = val and (dataset.splits[val].clips or not moving) and (dataset.splits[val].labelled or not supervised)
+        held = store(val, moving) if val and usable else None
+        data[name] = _divide(frames, held, length, settings.validation.held_out)
+        if not (len(data[name].train) and len(data[name].val)):
+            hint = f" in clips of {length}; lower rdir.sequence.clip_length" if moving else ""
+            raise InputError(f"{dataset.source} has too few frames to train and validate on{hint}")
+    return data
+
+
+def _divide(frames: FrameStore, val: FrameStore | None, length: int, share: float) -> Data:
+    if val:
+        return Data(Windows(frames, length, range(len(frames))), Windows(val, length, range(len(val))))
+    # The end is held out in one piece, because neighbouring frames are often near copies.
+    starts = Windows(frames, length, range(len(frames))).starts
+    cut = int(starts[min(len(starts) - 1, int(len(starts) * (1 - share)))]) if len(starts) else 0
+    return Data(Windows(frames, length, range(cut)), Windows(frames, length, range(cut, len(frames))))
+
+
+def _counted(clips: Iterable[Clip], what: str) -> Iterator[Clip]:
+    with tqdm(desc=what, unit=" frames", leave=False, delay=2, mininterval=1) as bar:
+
+        def ticking(frames: Iterable[Frame]) -> Iterator[Frame]:
+            for frame in frames:
+                bar.update()
+                yield frame
+
+        yield from (clip._replace(frames=ticking(clip.frames)) for clip in clips)
+
+
+@torch.no_grad()
+def _measure(model: Encoder, loop: Loop) -> dict[str, float]:
+    spread = loop.data.val.spread(loop.settings.validation.frames, loop.stage.batch_size)
+    batches = (fit_size(batch.to(model.device), model.image_size) for batch in spread)
+    if isinstance(model, ObjectModel):
+        errors = [squared_errors(model, clips, *model.fresh(clips))[0].image for clips, _ in batches]
+        return {"mse": float(np.concatenate(errors).mean())}
+    score = DetectionScore(detector_of(model))
+    for clips, targets in batches:
+        score.add(clips.flatten(0, 1), targets)
+    return {key: value for key, value in score.result().items() if key in ("ap50", "iou")}
