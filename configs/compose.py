@@ -11,7 +11,7 @@ import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
-from omegaconf import OmegaConf
+from omegaconf import OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from configs.schema import InputError
@@ -47,8 +47,12 @@ class Primary:
         outer, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
         try:
             with hydra.initialize_config_dir(first, version_base="1.3"):
-                config = hydra.compose(self.name, [search, *map(_protected, overrides)])
-            return cast(dict[str, Any], OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve))
+                config = hydra.compose(self.name, [search, *map(_protected, overrides)], return_hydra_config=True)
+            with open_dict(config):  # a config may name the option that was chosen, as ${chosen.vision}
+                config.chosen = config.pop("hydra").runtime.choices
+            values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve))
+            del values["chosen"]
+            return values
         except MissingMandatoryValue as error:
             raise InputError(f"{error.full_key}= is required") from None
         except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:

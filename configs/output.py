@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import yaml
+from filelock import FileLock, Timeout
 
 from configs.schema import InputError, Settings
 
@@ -34,8 +35,51 @@ def claim(out: Path | None, name: str, settings: Settings, products: Sequence[st
             raise InputError(f"{out} already holds a run ({product}); choose another out=")
     out.mkdir(parents=True, exist_ok=True)
     with (out / CONFIG).open("x", encoding="utf-8") as file:
-        yaml.safe_dump(settings.plain(), file, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        file.write(_as_yaml(settings))
     return out
+
+
+@contextmanager
+def claimed(out: Path | None, name: str, settings: Settings, products: Sequence[str] = ()) -> Iterator[Path]:
+    """`claim` for the length of a block. If that fails before it writes anything, the same `out` can be tried again."""
+    existed = out is not None and out.exists()
+    folder = claim(out, name, settings, products)
+    try:
+        with _locked(folder):
+            yield folder
+    except BaseException:
+        if not any((folder / product).exists() for product in (METRICS, *products)):
+            (folder / CONFIG).unlink()
+            if not existed and not any(folder.iterdir()):
+                folder.rmdir()
+        raise
+
+
+@contextmanager
+def reopened(folder: Path, settings: Settings) -> Iterator[Path]:
+    """The folder of a run that is being resumed."""
+    with _locked(folder):
+        with atomic(folder / CONFIG) as file:
+            file.write(_as_yaml(settings).encode())
+        yield folder
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another command is still writing to {folder}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def _as_yaml(settings: Settings) -> str:
+    return yaml.safe_dump(settings.plain(), sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 
 @contextmanager
