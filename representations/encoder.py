@@ -27,6 +27,11 @@ class ObjectLatents(NamedTuple):
         where, what = self.where * filled[..., None], self.what * filled[..., None]
         return ObjectLatents(where, self.present, what, self.depth * filled, torch.where(filled, self.label, -1))
 
+    def of_frame(self, index: int) -> "ObjectLatents":
+        """One frame's objects on the CPU, without the batch axis or the empty slots."""
+        filled = self.present[index] > 0
+        return ObjectLatents(*(part[index][filled].cpu() for part in self))
+
 
 class Targets(NamedTuple):
     """The true objects in a batch of frames, padded to M slots."""

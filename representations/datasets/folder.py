@@ -45,6 +45,16 @@ def read_folder(root: Path) -> Dataset:
     return Dataset(str(root), (), {name: _unlabelled(paths) for name, paths in splits.items()})
 
 
+def read_footage(source: Path) -> Iterator[Clip]:
+    """Every video and every folder of images at or under `source`. Labels are not read."""
+    paths = [source] if source.is_file() else []
+    for folder in folders_under(source) if source.is_dir() else ():
+        paths += ([folder] if files_in(folder, IMAGES) else []) + files_in(folder, VIDEOS)
+    if not paths:
+        raise InputError(f"{source} holds no images or videos")
+    return _footage(paths)
+
+
 def _read_file(path: Path) -> Dataset:
     if path.suffix.lower() != ".json":
         return Dataset(str(path), (), {UNSPLIT: _unlabelled([path])})

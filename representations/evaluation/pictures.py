@@ -12,15 +12,10 @@ from representations.encoder import Encoder, ObjectLatents
 from representations.objects.model import ObjectModel
 
 COLOURS = ("#ffd60a", "#ff453a", "#32d74b", "#0a84ff", "#bf5af2", "#ff9f0a", "#64d2ff", "#ff6482", "#ac8e68", "#ffffff")
+SHEET_FRAMES = 8
 TILE = 192  # pixels across one frame of a sheet
 PATCHES = 8  # objects shown under each frame, in two rows
 GAP = 2
-
-
-def frame_of(objects: ObjectLatents, index: int) -> ObjectLatents:
-    """One frame's objects on the CPU, without the batch axis or the empty slots."""
-    filled = objects.present[index] > 0
-    return ObjectLatents(*(part[index][filled].cpu() for part in objects))
 
 
 def annotated(image: Image.Image, objects: ObjectLatents, classes: Sequence[str]) -> Image.Image:
@@ -61,15 +56,15 @@ def _patch_tile(patches: Tensor) -> Image.Image:
 
 
 @torch.no_grad()
-def sheet(model: Encoder, clips: Tensor) -> Image.Image:
+def sheet(model: Encoder, clips: Tensor, reset: Tensor) -> Image.Image:
     """A column per frame: the input with its boxes and, for an autoencoder, the reconstruction and each object."""
     frames, rows = clips.flatten(0, 1), []
     if isinstance(model, ObjectModel):
-        scene, _ = model.infer(clips, *model.fresh(clips))
+        scene, _ = model.infer(clips, model.initial_state(len(clips)), reset)
         objects, drawn = scene.objects, model.decode(scene)
         rows.append([_picture(image.permute(1, 2, 0) * 255, TILE) for image in drawn.images])
         rows.append([_patch_tile(each[shown > 0]) for each, shown in zip(drawn.patches, objects.present, strict=True)])
     else:
-        objects, _ = model.encode_clips(clips, *model.fresh(clips))
-    inputs = [annotated(_picture(frame, TILE), frame_of(objects, at), model.classes) for at, frame in enumerate(frames)]
+        objects, _ = model.encode_clips(clips, model.initial_state(len(clips)), reset)
+    inputs = [annotated(_picture(frame, TILE), objects.of_frame(at), model.classes) for at, frame in enumerate(frames)]
     return _grid([inputs, *rows])

@@ -20,7 +20,7 @@ from configs.schema import InputError
 from representations.checkpoint import save, to_plain, write_plain
 from representations.datasets.store import Batch, Windows
 from representations.encoder import Encoder, evaluating
-from representations.evaluation.pictures import sheet
+from representations.evaluation.pictures import SHEET_FRAMES, sheet
 from representations.hardware import choose_precision
 from representations.training.augment import augment, fit_size
 from representations.training.optimiser import Optimisers
@@ -28,7 +28,6 @@ from representations.training.settings import SequenceStage, StageName, TrainSet
 
 LAST = "last.pt"
 LOG_EVERY = 20  # steps
-SHEET_FRAMES = 8
 
 
 class Data(NamedTuple):
@@ -128,7 +127,7 @@ class Loop:
                     for term, value in self.model.losses(*batch).items():
                         sums[term] += value.item() * len(batch.clips)
             shown = torch.cat([batch.clips for batch in self._validation_batches(SHEET_FRAMES)])
-            picture = sheet(self.model, shown)
+            picture = sheet(self.model, shown, self.model.fresh(shown)[1])
         total = sum(sums.values()) / count
         for term, value in sums.items():
             log.add_scalar(f"{self.name}/val_{term}", value / count, self.step)

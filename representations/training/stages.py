@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import yaml
 from tqdm import tqdm
@@ -20,7 +19,7 @@ from representations.datasets.store import FrameStore, Windows
 from representations.detectors.detector import Detector
 from representations.encoder import Encoder
 from representations.evaluation.detection import DetectionScore
-from representations.evaluation.reconstruction import squared_errors
+from representations.evaluation.reconstruction import mean_squared_errors
 from representations.hardware import choose_device
 from representations.objects.model import ObjectModel
 from representations.training.augment import fit_size
@@ -173,8 +172,9 @@ def _measure(model: Encoder, loop: Loop) -> dict[str, float]:
     spread = loop.data.val.spread(loop.settings.validation.frames, loop.stage.batch_size)
     batches = (fit_size(batch.to(model.device), model.image_size) for batch in spread)
     if isinstance(model, ObjectModel):
-        errors = [squared_errors(model, clips, *model.fresh(clips))[0].image for clips, _ in batches]
-        return {"mse": float(np.concatenate(errors).mean())}
+        starts = torch.arange(loop.data.val.length, device=model.device) == 0
+        joined = ((clips.flatten(0, 1)[None], starts.repeat(1, len(clips))) for clips, _ in batches)
+        return mean_squared_errors(model, joined)
     score = DetectionScore(detector_of(model))
     for clips, targets in batches:
         score.add(clips.flatten(0, 1), targets)

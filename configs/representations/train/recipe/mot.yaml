@@ -1,0 +1,33 @@
+# @package _global_
+# Footage of one place teaches little about the next, so frames are zoomed, recoloured and cluttered hard.
+image_size: [160, 224]
+selection: {slots: 32, threshold: 0.25}
+background: false
+validation: {frames: 200, times: 4}
+augment:
+  detail: 2
+  warp: 1
+  zoom: [0.6, 4.5]
+  stretch: 1.6
+  rotation: 4
+  aim: 0.8
+  blur: 0.2
+  noise: 0.2
+  noise_level: 8
+  contrast: 0.8
+  contrast_range: [0.5, 1.8]
+  recolour: 0.7
+  ghost: 0.6
+ssd: {steps: 4000, batch_size: 16}
+yolo: {steps: 5000, batch_size: 16}
+ssdir:
+  steps: 800
+  batch_size: 16
+  augmented: true
+  network: {what_size: 48, what_width: 64, samples: 12}
+ssdir_yolo:
+  steps: 800
+  batch_size: 16
+  augmented: true
+  network: {what_size: 48, what_width: 48, mixer_width: 32, samples: 12, cloned_neck: true}
+rdir: {steps: 250, batch_size: 3, augmented: true}

@@ -1,0 +1,29 @@
+"""Write the boxes and latents of your own footage, and a video that shows the boxes.
+
+python -m representations.encode model=pretrained-rdir source=VIDEO_OR_FOLDER
+"""
+
+from pathlib import Path
+
+from configs.command import run
+from configs.compose import Primary
+from configs.schema import InputError
+from representations.evaluation.settings import EncodeSettings
+from representations.shipped import locate
+
+PRIMARY = Primary("encode", ("representations/evaluate",))
+
+
+def main(primary: Primary, overrides: list[str]) -> Path:
+    settings = EncodeSettings.checked(primary.compose(overrides))
+    locate(settings.model)
+    if not settings.source.exists():
+        raise InputError(f"{settings.source} does not exist")
+
+    from representations.inference import encode
+
+    return encode(settings)
+
+
+if __name__ == "__main__":
+    run(main, PRIMARY, __doc__)
