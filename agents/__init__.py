@@ -1,0 +1,1 @@
+"""Recurrent policies for the gate task: training, evaluation, comparison and export."""

@@ -1,0 +1,35 @@
+"""Networks as the `Agent`s that `run_episodes` takes, with one memory per env."""
+
+import numpy as np
+import torch
+
+from agents.controller import Controller
+from agents.episodes import Agent
+from agents.network import Network
+from envs.batch import Arrays
+from perception.wrapper import view
+
+
+def from_frames(controller: Controller, num_envs: int) -> Agent:
+    """For envs that give frames."""
+    state = controller.initial_state(num_envs)
+
+    def agent(observation: Arrays, info: Arrays, envs: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        frames = view(observation, info, controller.perception.reads_true_box)
+        actions, state[envs] = controller.act(frames, observation["sensors"], state[envs], starts)
+        return actions
+
+    return agent
+
+
+def from_features(network: Network, num_envs: int) -> Agent:
+    """For envs with the perception inside, as in training."""
+    state = network.initial_state(num_envs)
+
+    @torch.no_grad()
+    def agent(observation: Arrays, info: Arrays, envs: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        tensors = {name: torch.as_tensor(value, device=state.device) for name, value in observation.items()}
+        actions, state[envs] = network.act(tensors, state[envs], torch.as_tensor(starts, device=state.device))
+        return actions.cpu().numpy()
+
+    return agent

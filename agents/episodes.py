@@ -1,0 +1,141 @@
+"""Running a fixed number of episodes in every env, and the metrics of equations 2.22 to 2.24."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from envs.batch import ACTIONS, Arrays, Step, rows
+from envs.rewards import TERMS
+from envs.task import Outcome
+
+SHARES = (Outcome.SUCCESS, Outcome.EMERGENCE, Outcome.MISS, Outcome.TIMEOUT)
+_EVALUATION = list(TERMS.fields or ()).index("evaluation")
+
+# Actions for some envs, from their observations and infos, their indices, and whether each is starting an episode.
+Agent = Callable[[Arrays, Arrays, np.ndarray, np.ndarray], np.ndarray]
+
+
+class Episode(NamedTuple):
+    env: int
+    number: int  # among its env's episodes, from 0
+    outcome: str
+    reward: float
+    evaluation_reward: float  # the sum of 2.30; NaN where the back end cannot tell
+    length: int  # decisions
+    collided: bool | None
+
+
+class Decision(NamedTuple):
+    """One step of the envs that still have episodes to run."""
+
+    envs: np.ndarray
+    numbers: np.ndarray  # of their current episodes
+    observation: Arrays  # before the action
+    info: Arrays
+    actions: np.ndarray
+    rewards: np.ndarray
+    ended: np.ndarray
+    # After the action, and before any reset.
+    sensors_after: np.ndarray
+    info_after: Arrays
+
+
+class Tally:
+    """Adds up same-step results into episodes. Those cut short by a lost worker are dropped."""
+
+    def __init__(self, num_envs: int) -> None:
+        self.begun = np.zeros(num_envs, int)  # episodes ended in each env, lost ones included
+        self._reward, self._evaluation, self._length = np.zeros(num_envs), np.zeros(num_envs), np.zeros(num_envs, int)
+
+    def add(self, step: Step) -> list[Episode]:
+        _, rewards, terminated, truncated, info = step
+        after = info.get("final_info", info)
+        self._reward += rewards
+        self._evaluation += after["reward_terms"][:, _EVALUATION] if "reward_terms" in after else np.nan
+        self._length += 1
+        ended = np.flatnonzero(terminated | truncated)
+        collided = after.get("collided", np.full(len(rewards), None))
+        columns = self.begun, after["outcome"], self._reward, self._evaluation, self._length, collided
+        episodes = list(map(Episode, ended.tolist(), *(column[ended].tolist() for column in columns)))
+        self._reward[ended] = self._evaluation[ended] = self._length[ended] = 0
+        self.begun[ended] += 1
+        return [episode for episode in episodes if episode.outcome != Outcome.LOST]
+
+
+@dataclass
+class Results:
+    episodes: list[Episode] = field(default_factory=list)
+    seconds: float = 0.0
+
+    def metrics(self) -> dict[str, Any]:
+        decisions = sum(episode.length for episode in self.episodes)
+        return {**summary(self.episodes), "decisions_per_second": decisions / self.seconds}
+
+
+def run_episodes(
+    env: VectorEnv, agent: Agent, count: int, seed: int, watch: Callable[[Decision], None] | None = None
+) -> Results:
+    """Share `count` episodes out beforehand. Stopping at the first `count` to end would favour the short ones."""
+    due = count // env.num_envs + (np.arange(env.num_envs) < count % env.num_envs)
+    results, tally, began = Results(), Tally(env.num_envs), time.perf_counter()
+    observation, info = env.reset(seed=seed, options={"episodes": np.maximum(due, 1)})
+    starts, actions = np.ones(env.num_envs, bool), np.zeros((env.num_envs, len(ACTIONS)), np.float32)
+    while len(envs := np.flatnonzero(due)):
+        pick = slice(None) if len(envs) == env.num_envs else envs
+        seen, known, numbers = rows(observation, pick), rows(info, pick), tally.begun[envs]
+        actions[envs] = agent(seen, known, envs, starts[envs])
+        step = observation, rewards, terminated, truncated, info = env.step(actions)
+        starts = terminated | truncated
+        for episode in tally.add(step):
+            if due[episode.env]:
+                due[episode.env] -= 1
+                results.episodes.append(episode)
+        if watch:
+            sensors = observation["sensors"].copy()
+            for i in np.flatnonzero(starts):
+                sensors[i] = info["final_obs"][i]["sensors"]
+            after = sensors[envs], rows(info.get("final_info", info), pick)
+            watch(Decision(envs, numbers, seen, known, actions[envs], rewards[envs], starts[envs], *after))
+    results.episodes.sort(key=lambda episode: (episode.number, episode.env))
+    results.seconds = time.perf_counter() - began
+    return results
+
+
+def summary(episodes: Sequence[Episode]) -> dict[str, Any]:
+    """Shares of all the episodes, time-outs included. What the back end does not tell is None, never a guess."""
+    outcomes, count = [episode.outcome for episode in episodes], len(episodes)
+    known = Outcome.UNKNOWN not in outcomes
+    shares = {each.value: outcomes.count(each) / count if known or each == Outcome.TIMEOUT else None for each in SHARES}
+    collided = [episode.collided for episode in episodes]
+    evaluation = float(np.mean([episode.evaluation_reward for episode in episodes]))
+    return {
+        **shares,
+        "collision": None if None in collided else collided.count(True) / count,
+        "success_interval": wilson(outcomes.count(Outcome.SUCCESS), count) if known else None,
+        "mean_reward": float(np.mean([episode.reward for episode in episodes])),
+        "evaluation_reward": None if math.isnan(evaluation) else evaluation,
+        "mean_length": float(np.mean([episode.length for episode in episodes])),
+        "episodes": count,
+    }
+
+
+def wilson(successes: int, count: int) -> tuple[float, float]:
+    """The 95 % score interval for a share, which stays sound at 0 and 100 %."""
+    z = 1.959964
+    centre = (successes + z * z / 2) / (count + z * z)
+    half = z * math.sqrt(successes * (count - successes) / count + z * z / 4) / (count + z * z)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def headline(metrics: dict[str, Any]) -> str:
+    reward = f"mean reward {metrics['mean_reward']:.1f} over {metrics['episodes']} episodes"
+    if metrics["success"] is None:
+        return f"outcomes unknown, {reward}"
+    low, high = metrics["success_interval"]
+    failures = ", ".join(f"{each} {metrics[each]:.1%}" for each in SHARES[1:])
+    return f"success {metrics['success']:.1%} (95 % interval {low:.1%} to {high:.1%}), {failures}, {reward}"

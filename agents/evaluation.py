@@ -1,0 +1,70 @@
+"""Fly a controller or the pilot for a number of episodes, and write up what happened."""
+
+from pathlib import Path
+from typing import Any
+
+from agents.controller import Controller
+from agents.drivers import from_frames
+from agents.episodes import Agent, Decision, run_episodes
+from agents.reports import flight_plots
+from agents.reports.breakdown import breakdown
+from agents.reports.files import REPORT, cell, write_csv, write_page
+from agents.reports.flights import Flight, FlightRecorder, episode_table, trajectory_rows
+from agents.reports.video import VideoRecorder
+from agents.settings import EvaluateSettings
+from agents.wiring import EnvFactory, Purpose, env_seed, open_envs
+from configs.output import claimed, write_metrics
+from envs.batch import check_shape
+from envs.make import IMAGE_SIZE
+from envs.pilot import pilot
+from representations.hardware import choose_device
+
+TRAJECTORIES, EPISODES, VIDEO = "trajectories.csv", "episodes.csv", "camera.mp4"
+
+
+def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple[Path, dict[str, Any]]:
+    """With no controller, the pilot flies."""
+    settings = settings.model_copy(update={"num_envs": min(settings.num_envs, settings.episodes)})
+    image_size = (controller and controller.image_size) or (IMAGE_SIZE if settings.video_episodes else None)
+    check_shape(settings.num_envs, image_size)
+    device = choose_device(settings.device)
+    agent: Agent = from_frames(controller.to(device), settings.num_envs) if controller else _piloted
+    recorder, video = FlightRecorder(), VideoRecorder(settings.video_episodes, settings.num_envs)
+
+    def watch(decision: Decision) -> None:
+        recorder(decision)
+        video(decision)
+
+    with claimed(settings.out, "evaluation", settings, (TRAJECTORIES, EPISODES, VIDEO, REPORT)) as folder:
+        with open_envs(settings, EnvFactory(settings.env, image_size)) as env:
+            results = run_episodes(env, agent, settings.episodes, env_seed(settings.seed, Purpose.EVALUATION), watch)
+        interval = settings.scene.decision_interval
+        flights = recorder.flights(results.episodes, interval)
+        table = episode_table(flights)
+        metrics = results.metrics() | breakdown(table, settings.water.fog_density)
+        write_metrics(folder, metrics)
+        write_csv(folder / TRAJECTORIES, trajectory_rows(flights))
+        columns = (map(cell, column.tolist()) for column in table.values())
+        write_csv(folder / EPISODES, [list(table), *zip(*columns, strict=True)])
+        if settings.video_episodes:
+            perception = controller.perception if controller else None
+            video.write(folder / VIDEO, results.episodes, perception, 1 / interval)
+        _write_report(folder, settings, metrics, flights)
+    return folder, metrics
+
+
+def _piloted(observation: dict[str, Any], info: dict[str, Any], *_: Any) -> Any:
+    return pilot(observation, info)
+
+
+def _write_report(folder: Path, settings: EvaluateSettings, metrics: dict[str, Any], flights: list[Flight]) -> None:
+    write_page(
+        folder / REPORT,
+        "evaluation.html",
+        settings=settings,
+        metrics=metrics,
+        plan=flight_plots.plan_view(flights, settings) if flights[0].is_located else None,
+        most_paths=flight_plots.MOST_PATHS,
+        examples=flight_plots.examples(flights, settings),
+        video=(folder / VIDEO).read_bytes() if settings.video_episodes else None,
+    )

@@ -1,0 +1,129 @@
+"""The thesis's Vision and Data Processing modules (figure 2.3): features and sensors in, one vector out."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box
+from torch import Tensor, nn
+from torch.nn import functional
+
+from agents.settings import Policy
+from configs.schema import InputError
+
+MAP_WEIGHT = 64  # a feature map of any size enters with the total variance of this many inputs
+
+
+def dense(inputs: int, widths: Sequence[int]) -> nn.Sequential:
+    layers = [(nn.Linear(*sizes), nn.ReLU()) for sizes in pairwise((inputs, *widths))]
+    return nn.Sequential(*(module for layer in layers for module in layer))
+
+
+class Sensors(nn.Module):
+    """The ten readings at about unit scale, with the heading as a sine and a cosine so that it has no jump."""
+
+    size = 11
+    scales: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        scales = torch.tensor([2.0, 2.0, 2.0, 1.0, 1.0, 1.0, 30.0, 180 / math.pi, 30.0, 1.0])
+        self.register_buffer("scales", scales, persistent=False)
+
+    def forward(self, sensors: Tensor) -> Tensor:
+        scaled = sensors / self.scales
+        motion, pitch, yaw, roll, depth = scaled.split([6, 1, 1, 1, 1], 1)
+        return torch.cat([motion.clamp(-5, 5), pitch, yaw.sin(), yaw.cos(), roll, depth - 1.5], 1)
+
+
+class Detection(nn.Module):
+    """A box's coordinates mean nothing without confidence, so they fade with it."""
+
+    size = 5
+
+    def forward(self, box: Tensor) -> Tensor:
+        confidence, centre, size = box.split([1, 2, 2], -1)
+        return 2 * confidence * torch.cat([torch.ones_like(confidence), 2 * centre - 1, 2 * size], -1)
+
+
+class ObjectSet(nn.Module):
+    """The same layers for every object, then the greatest value of each unit: slot order cannot matter."""
+
+    def __init__(self, columns: int, width: int) -> None:
+        super().__init__()
+        self.size = width
+        self.detection, self.layers = Detection(), dense(columns, (width, width))
+
+    def forward(self, objects: Tensor) -> Tensor:
+        box, latents = objects[..., :5], objects[..., 5:]
+        each = self.layers(torch.cat([self.detection(box), latents], -1))
+        return (each * box[..., :1]).amax(1)
+
+
+class FeatureMap(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+
+    def forward(self, features: Tensor) -> Tensor:
+        flat = features.flatten(1)
+        if self.size <= MAP_WEIGHT:  # a short vector's mean and spread are a good part of what it says
+            return flat
+        return functional.layer_norm(flat, (self.size,)) * math.sqrt(MAP_WEIGHT / self.size)
+
+
+class Convolutions(nn.Module):
+    """The CNN of section 2.2.1."""
+
+    def __init__(self, height: int, width: int, settings: Policy) -> None:
+        super().__init__()
+        self.size, self.layers = settings.convolution_output, nn.Sequential()
+        channels = 3
+        for filters, kernel, stride in settings.convolutions:
+            self.layers.extend([nn.Conv2d(channels, filters, kernel, stride), nn.ReLU()])
+            channels, height, width = filters, (height - kernel) // stride + 1, (width - kernel) // stride + 1
+            if min(height, width) < 1:
+                raise InputError("the frames are too small for policy.convolutions")
+        self.layers.extend([nn.Flatten(), *dense(channels * height * width, [self.size])])
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        images = pixels.float().permute(0, 3, 1, 2)
+        # The water's colour changes with every episode, and the gate differs from it by a few grey levels.
+        return self.layers((images - images.mean((2, 3), keepdim=True)) / 32)
+
+
+class Fusion(nn.Module):
+    def __init__(self, spaces: Mapping[str, Box], settings: Policy) -> None:
+        super().__init__()
+        self.direct, self.visual = nn.ModuleDict({"sensors": Sensors()}), nn.ModuleDict()
+        size, visual_size = Sensors.size, 0
+        for name, space in sorted(spaces.items()):
+            if name == "box":
+                self.direct[name] = Detection()
+                size += Detection.size
+            elif name != "sensors":
+                reader = _reader(name, space, settings)
+                self.visual[name] = reader
+                visual_size += reader.size
+        vision_layers = settings.vision_layers if visual_size else ()
+        self.vision_layers = dense(visual_size, vision_layers)
+        size += (visual_size, *vision_layers)[-1]
+        self.layers = dense(size, settings.layers)
+        self.size = (size, *settings.layers)[-1]
+
+    def forward(self, observation: Mapping[str, Tensor]) -> Tensor:
+        parts = [reader(observation[name]) for name, reader in self.direct.items()]
+        if self.visual:
+            visual = [reader(observation[name]) for name, reader in self.visual.items()]
+            parts.append(self.vision_layers(torch.cat(visual, 1)))
+        return self.layers(torch.cat(parts, 1))
+
+
+def _reader(name: str, space: Box, settings: Policy) -> ObjectSet | Convolutions | FeatureMap:
+    if name == "objects":
+        return ObjectSet(space.shape[1], settings.object_width)
+    if space.dtype == np.uint8:
+        return Convolutions(space.shape[0], space.shape[1], settings)
+    return FeatureMap(math.prod(space.shape))

@@ -1,0 +1,26 @@
+"""The algorithms. Each trains the same `Network` behind the `Learner` interface."""
+
+from typing import Any, NamedTuple, Protocol
+
+from gymnasium.vector import VectorEnv
+
+from agents.episodes import Episode
+
+
+class Update(NamedTuple):
+    decisions: int
+    episodes: list[Episode]  # those that ended meanwhile
+    scalars: dict[str, float]  # losses and the like
+
+
+class Learner(Protocol):
+    def update(self, learning_rate: float) -> Update:
+        """Gather experience and improve the network that it was given, in place."""
+
+    def lend_envs(self) -> VectorEnv:
+        """Envs with perception and same-step autoreset, for the caller to reset and use until the next update."""
+
+    def state_dict(self) -> dict[str, Any]:
+        """What resuming needs besides the network, as tensors and plain values."""
+
+    def load_state_dict(self, state: dict[str, Any]) -> None: ...

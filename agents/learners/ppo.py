@@ -1,0 +1,111 @@
+"""PPO and A2C, on sb3-contrib's `RecurrentPPO`, over envs that step in lockstep."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium.vector import VectorEnv
+from sb3_contrib import RecurrentPPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import ConstantSchedule
+
+from agents.learners import Update
+from agents.learners.sb3_env import Sb3Env
+from agents.learners.sb3_policy import Sb3Policy, WholeEnvBuffer
+from agents.network import Network
+from agents.settings import Algo
+
+
+def optimiser_of(network: Network, algo: Algo) -> torch.optim.Optimizer:
+    if algo.optimiser == "rmsprop":
+        return torch.optim.RMSprop(network.parameters(), algo.learning_rate, alpha=0.99, eps=1e-5, foreach=True)
+    return torch.optim.Adam(network.parameters(), algo.learning_rate, eps=1e-5, fused=True)
+
+
+class PpoLearner:
+    """`next_seed` gives the envs' seed whenever they start afresh: at first, and after each loan."""
+
+    def __init__(self, network: Network, env: VectorEnv, algo: Algo, next_seed: Callable[[], int]) -> None:
+        self._env, self._next_seed = Sb3Env(env, algo.reward_scale), next_seed
+        self.ppo = ppo = _RecurrentPpo(
+            Sb3Policy,
+            self._env,
+            n_steps=algo.rollout,
+            n_epochs=algo.epochs,
+            gamma=algo.gamma,
+            gae_lambda=algo.gae_lambda,
+            clip_range=algo.clip,
+            normalize_advantage=algo.normalise_advantage,
+            ent_coef=algo.entropy_weight,
+            vf_coef=algo.value_weight,
+            max_grad_norm=algo.max_grad_norm,
+            policy_kwargs={"network": network, "optimiser": optimiser_of(network, algo)},
+            device=network.log_std.device,
+        )
+        memory_shape = algo.rollout, 1, env.num_envs, network.memory_size
+        spaces = ppo.observation_space, ppo.action_space
+        buffer = WholeEnvBuffer(
+            algo.rollout, *spaces, memory_shape, ppo.device, algo.gae_lambda, algo.gamma, env.num_envs
+        )
+        buffer.minibatches, ppo.rollout_buffer = algo.minibatches, buffer
+        ppo.set_logger(Logger(None, []))
+        self._callback = _ExcuseLostSteps()
+        self._callback.init_callback(ppo)
+
+    def update(self, learning_rate: float) -> Update:
+        ppo, env = self.ppo, self._env
+        if ppo._last_obs is None:
+            env.seed(self._next_seed())
+            ppo._last_obs, ppo._last_episode_starts = env.reset(), np.ones(env.num_envs, bool)
+        with _one_thread():
+            ppo.collect_rollouts(env, self._callback, ppo.rollout_buffer, ppo.n_steps)
+        ppo.lr_schedule = ConstantSchedule(learning_rate)
+        ppo.train()
+        episodes, env.episodes = env.episodes, []
+        scalars = {name.removeprefix("train/"): float(value) for name, value in ppo.logger.name_to_value.items()}
+        return Update(ppo.n_steps * env.num_envs, episodes, scalars)
+
+    def lend_envs(self) -> VectorEnv:
+        self.ppo._last_obs = None
+        return self._env.env
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"optimiser": self.ppo.policy.optimizer.state_dict(), "updates": self.ppo._n_updates}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.ppo.policy.optimizer.load_state_dict(state["optimiser"])
+        self.ppo._n_updates = state["updates"]
+
+
+class _RecurrentPpo(RecurrentPPO):
+    @staticmethod
+    def _wrap_env(env: Any, verbose: int = 0, monitor_wrapper: bool = True) -> Any:
+        """The network takes frames channel-last, as they come."""
+        return env
+
+    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: np.ndarray | None = None) -> None:
+        """`Sb3Env` tallies episodes for the whole batch at once."""
+
+
+class _ExcuseLostSteps(BaseCallback):
+    """A step that never ran ends its episode with the value that was predicted for it, and so has no advantage."""
+
+    def _on_step(self) -> bool:
+        lost = self.locals["env"].lost
+        if lost.any():
+            self.locals["rewards"][lost] = self.locals["values"].cpu().numpy()[lost, 0]
+        return True
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Between small calls torch's other threads spin, on the cores that the workers need."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

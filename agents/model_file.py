@@ -1,0 +1,93 @@
+"""The agent's model file: settings, policy and perception together, as tensors and plain values."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from agents.controller import Controller
+from agents.network import Network
+from agents.settings import TRAIN, TrainSettings
+from agents.vision import perception_of
+from configs.compose import Primary
+from configs.output import atomic
+from configs.schema import InputError
+from perception.base import Perception
+
+FORMAT, VERSION = "auvnav.agent", 1
+PRETRAINED = Path(__file__).parent / "weights" / "pretrained.pt"
+BEST, LAST = "model.pt", "last.pt"
+
+
+@dataclass(frozen=True)
+class Model:
+    settings: TrainSettings
+    controller: Controller
+    steps: int  # decisions trained on
+    training: dict[str, Any] | None = None  # in last.pt: all else that resuming needs
+
+
+def layout_of(perception: Perception) -> dict[str, Any]:
+    features = {name: {"shape": list(each.shape), "dtype": str(each.dtype)} for name, each in perception.spaces.items()}
+    return {"image_size": perception.image_size and list(perception.image_size), "features": features}
+
+
+def save(model: Model, path: Path) -> None:
+    controller = model.controller
+    contents = {
+        "format": FORMAT,
+        "version": VERSION,
+        "config": {**model.settings.plain(), "out": None, "resume": None, "ray_address": None},
+        "layout": layout_of(controller.perception),
+        "policy": {name: value.cpu() for name, value in controller.network.state_dict().items()},
+        "perception": controller.perception.saved(),
+        "steps": model.steps,
+        "training": model.training,
+    }
+    archive = io.BytesIO()  # torch would report a full disk as an internal error
+    torch.save(contents, archive)
+    with atomic(path) as file:
+        file.write(archive.getbuffer())
+
+
+def load(name: str | Path, primary: Primary = TRAIN) -> Model:
+    """A model by its file, its run's folder, or `pretrained`; on the CPU."""
+    path = PRETRAINED if name == "pretrained" else Path(name, BEST) if Path(name).is_dir() else Path(name)
+    contents = read(path)
+    try:
+        settings = TrainSettings.checked(contents["config"])
+        perception = perception_of(settings.vision, primary, contents["perception"])
+        if layout_of(perception) != contents["layout"]:
+            raise InputError(f"it was trained on {contents['layout']}, but its vision gives {layout_of(perception)}")
+        network = Network(perception.spaces, settings.policy)
+        network.load_state_dict(contents["policy"])
+        model = Model(settings, Controller(perception, network).eval(), contents["steps"], contents["training"])
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except KeyError as error:
+        raise InputError(f"{path} is damaged: it has no {error}") from None
+    except RuntimeError as error:
+        raise InputError(
+            f"the weights in {path} do not fit its network: {' '.join(str(error).split())[:300]}"
+        ) from None
+    if not network.is_finite():
+        raise InputError(f"{path} holds weights that are not finite")
+    return model
+
+
+def read(path: Path) -> Mapping[str, Any]:
+    if not path.is_file():
+        raise InputError(f"no model file at {path}")
+    with path.open("rb") as file:
+        try:
+            contents = torch.load(file, map_location="cpu", weights_only=True)
+        except Exception:  # a damaged archive fails in many ways, all with the same cure
+            raise InputError(f"{path} is cut off, damaged or not a model file") from None
+    if not isinstance(contents, Mapping) or contents.get("format") != FORMAT:
+        raise InputError(f"{path} is not a policy; use the model.pt of an agents.train run")
+    if contents.get("version") != VERSION:
+        raise InputError(f"{path} has format version {contents.get('version')}; this auvnav reads version {VERSION}")
+    return contents

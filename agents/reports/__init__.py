@@ -1,0 +1,1 @@
+"""What evaluation and comparison leave for people: tables, plots, pages and video."""

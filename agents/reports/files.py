@@ -1,0 +1,48 @@
+"""Writing CSV tables and self-contained pages, in which users' text stays text."""
+
+import base64
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.figure import Figure
+
+REPORT = "report.html"
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(rows)
+
+
+def cell(value: Any) -> Any:
+    """A value that a spreadsheet will show as it is: no NaN, and no text that it would run as a formula."""
+    if isinstance(value, float):
+        return None if math.isnan(value) else round(value, 6)
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("agents.reports"), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    pages.filters |= {"png": _png, "base64": _base64, "shown": _shown}
+    path.write_text(pages.get_template(template).render(**values), encoding="utf-8")
+
+
+def _png(figure: Figure) -> str:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=110, metadata={"Software": None})
+    return f"data:image/png;base64,{_base64(file.getvalue())}"
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _shown(value: float | None, spec: str) -> str:
+    return "n/a" if value is None else format(value, spec)

@@ -1,0 +1,135 @@
+"""The agents' settings. The values are in `configs/agents/`."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from configs.compose import Primary, key_of
+from configs.schema import InputError, Seed, Settings, Share
+from envs.settings import EnvSettings, NumEnvs
+
+FOLDERS = ("agents", "env", "world")
+TRAIN = Primary("train", FOLDERS)
+
+Width = Annotated[int, Field(ge=1, le=8192)]
+Widths = Annotated[tuple[Width, ...], Field(max_length=32)]
+Episodes = Annotated[int, Field(ge=1, le=100_000)]
+
+
+class Vision(Settings):
+    """The option's name, and the arguments of its class."""
+
+    model_config = ConfigDict(extra="allow")
+    name: str
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_class(cls, values: Any) -> Any:
+        """The class is looked up by the option's name whenever it is needed, so no saved file holds an import path."""
+        return {key: value for key, value in values.items() if key != "_target_"}
+
+
+class Policy(Settings):
+    vision_layers: Widths
+    layers: Widths
+    memory: Width
+    object_width: Width
+    convolutions: Annotated[tuple[tuple[Width, Width, Width], ...], Field(min_length=1, max_length=32)]
+    convolution_output: Width
+    log_std: Annotated[float, Field(ge=-10, le=3)]
+
+
+class Algo(Settings):
+    name: Literal["ppo", "a2c", "appo"]
+    rollout: Annotated[int, Field(ge=2, le=8192)]
+    epochs: Annotated[int, Field(ge=1, le=1000)]
+    minibatches: PositiveInt
+    optimiser: Literal["adam", "rmsprop"]
+    learning_rate: PositiveFloat
+    final_learning_rate_share: Share
+    gamma: Share
+    gae_lambda: Share
+    clip: PositiveFloat
+    normalise_advantage: bool
+    entropy_weight: NonNegativeFloat
+    value_weight: NonNegativeFloat
+    max_grad_norm: PositiveFloat
+    reward_scale: PositiveFloat
+
+    def learning_rate_at(self, progress: float) -> float:
+        return self.learning_rate * (1 - (1 - self.final_learning_rate_share) * min(progress, 1))
+
+
+class Placement(Settings):
+    placement: Literal["auto", "workers", "driver"]
+
+
+class Evaluation(Settings):
+    interval: PositiveInt
+    episodes: Episodes
+    final_episodes: Episodes
+
+
+class RunSettings(EnvSettings):
+    """What training and evaluation share: envs, and the processes that run them."""
+
+    out: Path | None
+    seed: Seed
+    num_envs: NumEnvs
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:[0-9]+)?)$")]
+    workers: Annotated[int, Field(ge=0, le=1024)]
+    ray_address: str | None
+    worker_timeout: PositiveFloat
+    worker_restarts: Annotated[int, Field(ge=0)]
+
+    @model_validator(mode="after")
+    def _cluster_is_used(self) -> Self:
+        if self.ray_address and not self.workers:
+            raise ValueError("ray_address= needs workers= of at least 1")
+        return self
+
+    @property
+    def env(self) -> EnvSettings:
+        """The part that a worker needs."""
+        return EnvSettings(**{name: getattr(self, name) for name in EnvSettings.model_fields})
+
+
+class TrainSettings(RunSettings):
+    resume: Path | None
+    steps: Annotated[int, Field(ge=1, le=10**12)]
+    vision: Vision
+    perception: Placement
+    policy: Policy
+    algo: Algo
+    preset: dict[str, Any]
+    evaluation: Evaluation
+
+
+class EvaluateSettings(RunSettings):
+    model: str
+    episodes: Episodes
+    video_episodes: Annotated[int, Field(ge=0, le=100)]
+
+
+def with_saved(composed: Mapping[str, Any], saved: Mapping[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
+    """`composed`, with `saved` in place of its defaults: only what the overrides name is kept."""
+    values = deepcopy({**composed, **saved})
+    for override in overrides:
+        *parents, name = key_of(override).split(".")
+        source, target = composed, values
+        try:
+            for parent in parents:
+                index: Any = int(parent) if isinstance(source, list) else parent
+                source, target = source[index], target[index]
+            index = int(name) if isinstance(source, list) else name
+            target[index] = source[index]
+        except (LookupError, ValueError):
+            raise InputError(f"'{override}' does not apply to the saved settings") from None
+    return values

@@ -1,0 +1,62 @@
+"""Train a policy to reach the gate.
+
+python -m agents.train reward=complex vision=basic
+python -m agents.train -m vision=bbox,basic seed=0,1,2 out=runs/study
+python -m agents.train resume=runs/NAME
+"""
+
+from pathlib import Path
+from typing import Any
+
+from agents.settings import TRAIN, TrainSettings, with_saved
+from configs import command
+from configs.compose import Primary, key_of
+from configs.schema import InputError
+
+# How long and on what a resumed run goes on may change; what it learns may not.
+RESUMABLE = (
+    "resume",
+    "steps",
+    "device",
+    "workers",
+    "ray_address",
+    "worker_timeout",
+    "worker_restarts",
+    "perception.placement",
+    "backend.build",
+)
+
+
+def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
+    if any(key_of(each) == "resume" and each != "resume=null" for each in overrides):
+        return _resume(primary, overrides)
+    settings = TrainSettings.checked(primary.compose(overrides))
+
+    from agents.training import train
+
+    return _report(*train(settings, primary))
+
+
+def _resume(primary: Primary, overrides: list[str]) -> dict[str, Any]:
+    if fixed := [key for key in map(key_of, overrides) if key not in RESUMABLE]:
+        raise InputError(f"a resumed run keeps its {', '.join(fixed)}; it takes only {', '.join(RESUMABLE[1:])}")
+    folder = Path(primary.compose([each for each in overrides if key_of(each) == "resume"])["resume"])
+
+    from agents import model_file
+    from agents.training import train
+
+    last = model_file.load(folder / model_file.LAST, primary)
+    composed = primary.compose([f"backend={last.settings.backend.name}", *overrides], resolve=False)
+    settings = TrainSettings.checked(with_saved(composed, last.settings.plain(), overrides))
+    return _report(*train(settings, primary, last))
+
+
+def _report(folder: Path, metrics: dict[str, Any]) -> dict[str, Any]:
+    from agents.episodes import headline
+
+    print(f"{headline(metrics)}\nsaved in {folder}")
+    return metrics
+
+
+if __name__ == "__main__":
+    command.run(main, TRAIN, __doc__)

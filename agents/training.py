@@ -1,0 +1,75 @@
+"""Setting a training run up: check everything that can be checked, and only then start workers."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from agents.controller import Controller
+from agents.learners import Learner
+from agents.learners.ppo import PpoLearner
+from agents.model_file import BEST, LAST, Model
+from agents.network import Network
+from agents.progress import CURVE
+from agents.run import Run
+from agents.settings import TrainSettings
+from agents.vision import perception_of
+from agents.wiring import EnvFactory, Purpose, env_seed, open_envs
+from configs.compose import Primary
+from configs.output import claimed, reopened
+from configs.schema import InputError
+from envs.batch import check_shape
+from perception.eyes import eyes_of
+from representations.hardware import choose_device
+
+MAX_ROLLOUT_BYTES = 2**34
+
+
+def train(settings: TrainSettings, primary: Primary, resumed: Model | None = None) -> tuple[Path, dict[str, Any]]:
+    """Run to `settings.steps`, and return the run's folder and the best model's metrics."""
+    device = choose_device(settings.device)
+    torch.manual_seed(env_seed(settings.seed, Purpose.TRAINING, resumed.steps if resumed else 0))
+    start = replace(resumed, settings=settings) if resumed else _untrained(settings, primary)
+    _check_sizes(start)
+    start.controller.network.to(device)
+    if settings.resume:
+        output = reopened(settings.resume, settings)
+    else:
+        output = claimed(settings.out, settings.vision.name, settings, (BEST, LAST, CURVE))
+    with output as folder:
+        run = Run(start, folder)
+        with _learner(run, device) as learner:
+            return folder, run.train(learner)
+
+
+def _untrained(settings: TrainSettings, primary: Primary) -> Model:
+    perception = perception_of(settings.vision, primary)
+    return Model(settings, Controller(perception, Network(perception.spaces, settings.policy)), steps=0)
+
+
+def _check_sizes(model: Model) -> None:
+    settings, perception = model.settings, model.controller.perception
+    check_shape(settings.num_envs, perception.image_size)
+    features = sum(math.prod(space.shape) * space.dtype.itemsize for space in perception.spaces.values() if space.dtype)
+    size = (features + 16 * settings.policy.memory) * settings.num_envs * settings.algo.rollout
+    if size > MAX_ROLLOUT_BYTES:
+        raise InputError(
+            f"one rollout would take {size / 2**30:.0f} GiB, past the limit of 16: lower num_envs or algo.rollout"
+        )
+
+
+@contextmanager
+def _learner(run: Run, device: torch.device) -> Iterator[Learner]:
+    settings, perception = run.settings, run.controller.perception
+    placement = settings.perception.placement
+    here = placement == "driver" or (placement == "auto" and device.type != "cpu")
+    if here or not settings.workers:
+        eyes = eyes_of(perception, device, torch.get_num_threads())
+    else:
+        eyes = eyes_of(perception, torch.device("cpu"))
+    with open_envs(settings, EnvFactory(settings.env, perception.image_size, eyes), here) as env:
+        yield PpoLearner(run.controller.network, env, settings.algo, run.training_seed)

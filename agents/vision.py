@@ -1,0 +1,37 @@
+"""From a `vision=` option to its perception."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import Any
+
+from agents.settings import TRAIN, Vision
+from configs.compose import Primary
+from configs.schema import InputError
+from perception.base import Perception
+from perception.eyes import check
+
+
+def perception_of(vision: Vision, primary: Primary = TRAIN, saved: Mapping[str, Any] | None = None) -> Perception:
+    """Build the perception, frozen; with `saved`, the one in a model file. `primary` adds the user's own folders."""
+    primary = replace(TRAIN, folders=tuple(dict.fromkeys((*TRAIN.folders, *primary.folders))))
+    if vision.name not in primary.groups()["vision"]:
+        raise InputError(
+            f"vision={vision.name} is not built in; give --config-dir the folder of vision/{vision.name}.yaml"
+        )
+    target = primary.compose([f"vision={vision.name}"], resolve=False)["vision"].get("_target_")
+    try:
+        kind = resolve_name(str(target))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"vision={vision.name} has _target_: {target}, which cannot be imported: {error}") from None
+    if not (inspect.isclass(kind) and issubclass(kind, Perception)):
+        raise InputError(f"vision={vision.name} has _target_: {target}, which is not a Perception class")
+    try:
+        inspect.signature(kind).bind(**vision.arguments)
+    except TypeError as error:
+        raise InputError(f"vision={vision.name}: {target} {error}") from None
+
+    perception = kind(**vision.arguments) if saved is None else kind.restored(vision.arguments, saved)
+    check(perception.requires_grad_(False).eval())
+    return perception

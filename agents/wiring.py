@@ -1,0 +1,70 @@
+"""Putting back end, perception, autoreset and Ray in order. Workers import this module, so it needs no torch."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+
+from agents.settings import RunSettings
+from envs.autoreset import Autoreset
+from envs.cluster import ray_session
+from envs.make import build
+from envs.settings import EnvSettings
+from envs.shards import ShardedEnv
+from perception.wrapper import Eyes, Perceive
+
+
+class Purpose(IntEnum):
+    TRAINING = 0
+    SELECTION = 1  # of the best model during training
+    EVALUATION = 2
+
+
+def env_seed(seed: int, purpose: Purpose, steps: int = 0) -> int:
+    """Env i takes this plus i, so runs with neighbouring seeds would share episodes if it were not scrambled."""
+    return int(np.random.SeedSequence([seed, purpose, steps]).generate_state(1, np.uint64)[0] >> 2)
+
+
+@dataclass(frozen=True)
+class EnvFactory:
+    """Builds a batch in whichever process calls it."""
+
+    settings: EnvSettings
+    image_size: tuple[int, int] | None
+    eyes: Eyes | None = None
+    autoreset: AutoresetMode = AutoresetMode.SAME_STEP
+
+    def __call__(self, num_envs: int) -> VectorEnv:
+        return self.finish(build(self.settings, num_envs, self.image_size))
+
+    def finish(self, env: VectorEnv) -> VectorEnv:
+        env = Perceive(env, self.eyes) if self.eyes else env
+        return env if self.autoreset == AutoresetMode.DISABLED else Autoreset(env, self.autoreset)
+
+
+@contextmanager
+def open_envs(run: RunSettings, factory: EnvFactory, perceive_here: bool = False) -> Iterator[VectorEnv]:
+    """The run's envs. With `perceive_here`, workers send frames and this process encodes them."""
+    with ExitStack() as stack:
+        if run.workers:
+            compile_kernels(factory)
+            ray = stack.enter_context(ray_session(min(run.workers, run.num_envs), run.ray_address))
+            bare = EnvFactory(factory.settings, factory.image_size, autoreset=AutoresetMode.DISABLED)
+            remote = bare if perceive_here else factory
+            env: VectorEnv = ShardedEnv(ray, remote, run.num_envs, run.workers, run.worker_timeout, run.worker_restarts)
+            env = factory.finish(env) if perceive_here else env
+        else:
+            env = factory(run.num_envs)
+        stack.callback(env.close)
+        yield env
+
+
+def compile_kernels(factory: EnvFactory) -> None:
+    """Fill numba's cache, or on a first run every worker would compile the same code at once."""
+    if factory.settings.backend.name == "twin":
+        env = build(factory.settings, 1, factory.image_size)
+        env.reset(seed=0)
+        env.step(np.zeros((1, 4)))

@@ -1,0 +1,15 @@
+name: ppo
+rollout: 16  # decisions per env between updates
+epochs: 2
+minibatches: 4  # of whole envs
+optimiser: adam
+learning_rate: 1.5e-3
+final_learning_rate_share: 0.05  # it falls linearly to this share
+gamma: 0.99
+gae_lambda: 0.95
+clip: 0.2
+normalise_advantage: true
+entropy_weight: 0.0
+value_weight: 0.5
+max_grad_norm: 0.5
+reward_scale: 0.1

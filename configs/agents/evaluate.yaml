@@ -1,0 +1,13 @@
+# The scene, the task and the reward are those the model was trained with, except where an override says otherwise.
+defaults:
+  - workers
+  - _self_
+  - env
+
+model: ???  # a model file or a run's folder, `pretrained`, or `pilot`
+out: null  # a new folder under runs/
+episodes: 1000
+seed: 0
+num_envs: 250
+workers: 0
+video_episodes: 4

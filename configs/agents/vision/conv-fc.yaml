@@ -1,0 +1,5 @@
+# @package _global_
+defaults: [conv, _self_]
+policy:
+  vision_layers: ${preset.conv_vision_layers}
+  layers: ${preset.layers}

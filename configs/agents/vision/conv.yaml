@@ -1,0 +1,7 @@
+# @package _global_
+# Pixels, for a convolutional network that trains with the policy.
+vision:
+  _target_: perception.plain.Pixels
+  image_size: ${preset.image_size}
+policy:
+  layers: ${preset.conv_layers}

@@ -1,0 +1,3 @@
+# @package _global_
+# The thesis's name for bbox.
+defaults: [bbox]

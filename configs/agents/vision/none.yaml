@@ -1,0 +1,4 @@
+# @package _global_
+# The blind control: sensors only.
+vision:
+  _target_: perception.plain.Blind

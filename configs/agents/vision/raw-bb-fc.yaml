@@ -1,0 +1,5 @@
+# @package _global_
+defaults: [raw-bb, _self_]
+policy:
+  vision_layers: ${preset.map_vision_layers}
+  layers: ${preset.layers}

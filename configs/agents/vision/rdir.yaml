@@ -1,0 +1,5 @@
+# @package _global_
+# RDIR's object latents, as a set, with a memory for each env.
+defaults: [yolo, _self_]
+vision:
+  weights: rdir

@@ -1,0 +1,82 @@
+"""The only place that starts Ray. Left to its defaults, Ray queries cloud metadata addresses and listens on the LAN."""
+
+import logging
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from configs.schema import InputError
+
+OBJECT_STORE_BYTES = 2**29
+# A cluster of ours offers no accelerators. On a TPU host, merely detecting them would query the metadata server.
+NO_ACCELERATORS: dict[str, Any] = {"num_gpus": 0, "resources": {"TPU": 0}}
+
+
+def guarded_ray(loopback: bool = True) -> Any:
+    """Import Ray such that nodes which this process starts contact nobody."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"  # or each worker copies the working folder and runs uv again
+    if loopback:
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    import ray
+    from ray._private import node, ray_constants
+
+    if not (hasattr(node.Node, "start_api_server") and hasattr(ray_constants, "ENABLE_RAY_CLUSTER")):
+        raise InputError(f"Ray {ray.__version__} cannot be kept from contacting cloud metadata servers; use workers=0")
+    # The API server makes those requests even with the dashboard and usage statistics switched off.
+    node.Node.start_api_server = lambda *args, **kwargs: None  # type: ignore[method-assign]
+    if loopback:
+        ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may have come before ours
+    return ray
+
+
+@contextmanager
+def ray_session(workers: int, address: str | None = None) -> Iterator[Any]:
+    """Ray, on a private cluster that ends with the block, or on the existing one at `address`."""
+    ray = guarded_ray(loopback=address is None or address.startswith(("127.", "localhost:")))
+    if ray.is_initialized():  # the program that embeds us owns it
+        yield ray
+        return
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    try:
+        if address:
+            _join(ray, address)
+        else:
+            with _one_thread_each():
+                ray.init(
+                    address="local",
+                    num_cpus=workers,  # Ray starts this many workers ahead of time, and in parallel
+                    object_store_memory=OBJECT_STORE_BYTES,
+                    include_dashboard=False,
+                    logging_level=logging.ERROR,
+                    **NO_ACCELERATORS,
+                )
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_terminate)  # Ray's handler would exit without saving
+        yield ray
+    finally:
+        ray.shutdown(wait_for_processes=True)
+
+
+def _join(ray: Any, address: str) -> None:
+    if address == "local":  # Ray's word for starting a cluster
+        raise InputError("ray_address=local names no cluster; leave it out for a private one")
+    try:
+        ray.init(address=address, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+        raise InputError(f"cannot join the Ray cluster at {address}: {' '.join(str(error).split())}") from None
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[None]:
+    """Processes started in this block inherit single-threaded maths libraries."""
+    added = [name for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS") if name not in os.environ]
+    os.environ.update(dict.fromkeys(added, "1"))
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
