@@ -52,12 +52,12 @@ class Tally:
         self.begun = np.zeros(num_envs, int)  # episodes ended in each env, lost ones included
         self._reward, self._evaluation, self._length = np.zeros(num_envs), np.zeros(num_envs), np.zeros(num_envs, int)
 
-    def add(self, step: Step) -> list[Episode]:
+    def add(self, step: Step, stepped: np.ndarray | bool = True) -> list[Episode]:
         _, rewards, terminated, truncated, info = step
         after = info.get("final_info", info)
         self._reward += rewards
         self._evaluation += after["reward_terms"][:, _EVALUATION] if "reward_terms" in after else np.nan
-        self._length += 1
+        self._length += stepped
         ended = np.flatnonzero(terminated | truncated)
         collided = after.get("collided", np.full(len(rewards), None))
         columns = self.begun, after["outcome"], self._reward, self._evaluation, self._length, collided
