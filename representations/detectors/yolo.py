@@ -9,6 +9,7 @@ from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import torch
+from PIL import Image
 from torch import Tensor, nn
 
 from configs.schema import InputError
@@ -32,7 +33,7 @@ ACTIVATIONS = (None, "nn.ReLU()", "torch.nn.ReLU()", "nn.SiLU()", "torch.nn.SiLU
 @functools.cache
 def library() -> ModuleType:
     """Ultralytics, imported offline, without touching the user's settings or leaving its patches behind."""
-    environment, save = dict(os.environ), torch.save
+    environment, unpatched = dict(os.environ), (torch.save, Image.open)
     with tempfile.TemporaryDirectory() as private:
         os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="0", YOLO_VERBOSE="0", YOLO_CONFIG_DIR=private)
         try:
@@ -43,7 +44,7 @@ def library() -> ModuleType:
         finally:
             os.environ.clear()
             os.environ.update(environment)
-            torch.save = save
+            torch.save, Image.open = unpatched
     return ultralytics
 
 

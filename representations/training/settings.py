@@ -106,7 +106,7 @@ class TrainSettings(DataSettings):
     mixer: str
     rnn: str
     background: bool
-    end_to_end: bool
+    frozen_detector: bool
 
     @property
     def name(self) -> StageName:

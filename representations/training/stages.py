@@ -48,7 +48,7 @@ def train(settings: TrainSettings) -> Path:
                 yaml.safe_dump(settings.plain(), file, encoding="utf-8", sort_keys=False, default_flow_style=None)
         for name in stages:
             best = out / (MODEL if name == settings.name else f"{name}.pt")
-            loop = Loop(place(_extended(model, name, settings), device), name, data[name], settings, best)
+            loop = Loop(place(extended(model, name, settings), device), name, data[name], settings, best)
             if progress and progress["stage"] == name:
                 loop.restore(progress)
             loop.run()
@@ -74,7 +74,7 @@ def _stages_left(settings: TrainSettings, model: Encoder | None, progress: dict[
     if progress:
         return stages[stages.index(progress["stage"]) :]
     if model is None:
-        return stages[1:] if settings.end_to_end and len(stages) > 1 else stages
+        return stages[1:] if not settings.frozen_detector and len(stages) > 1 else stages
     if model.kind == settings.name:
         return stages[-1:]
     if isinstance(model, Detector) and len(stages) > 1:
@@ -95,7 +95,7 @@ def _new_detector(settings: TrainSettings, dataset: Dataset) -> Detector:
     return build_detector(getattr(settings, kind).network, classes)
 
 
-def _extended(model: Encoder, name: StageName, settings: TrainSettings) -> Encoder:
+def extended(model: Encoder, name: StageName, settings: TrainSettings) -> Encoder:
     """The model that a stage trains, from the one that came before it."""
     if model.kind == name:
         return model

@@ -27,7 +27,7 @@ layout: slim  # of the YOLO: slim, wide or large
 mixer: mixer  # or no-mixer, downscaler
 rnn: gru  # or bigru
 background: true
-end_to_end: false  # skip the detector's stage, and train it by reconstruction alone
+frozen_detector: true  # false skips the detector's stage and trains it by reconstruction alone
 
 optimiser:
   name: muon
@@ -107,7 +107,7 @@ ssdir:
   augmented: false
   network:
     selection: ${selection}
-    frozen_detector: true
+    frozen_detector: ${frozen_detector}
     cloned_neck: false
     mixer: no-mixer
     mixer_width: 16
@@ -135,7 +135,7 @@ ssdir_yolo:
   augmented: false
   network:
     selection: ${selection}
-    frozen_detector: true
+    frozen_detector: ${frozen_detector}
     cloned_neck: false
     mixer: ${mixer}
     mixer_width: 16
