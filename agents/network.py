@@ -29,8 +29,13 @@ class Head(nn.Module):
     def forward(self, features: Tensor, memory: Memory, starts: Tensor) -> tuple[Tensor, Memory]:
         """One step: `features` is (N, D), and `starts` (N,) is true where an episode begins."""
         hidden, cell = (part.masked_fill(starts[None, :, None], 0) for part in memory)
-        outputs, after = self.lstm(features[None], (hidden, cell))
-        return self.linear(outputs[0]), Memory(*after)
+        outputs, memory = self.run(features[None], Memory(hidden, cell))
+        return outputs[0], memory
+
+    def run(self, features: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
+        """Sequences (T, N, D) in which no episode starts."""
+        outputs, after = self.lstm(features, memory)
+        return self.linear(outputs), Memory(*after)
 
     def unroll(self, features: Tensor, memory: Memory, starts: Tensor) -> Tensor:
         """T steps of N envs: `features` is (N × T, D), env by env, and `starts` is (N, T).
@@ -46,8 +51,8 @@ class Head(nn.Module):
         padded = features.new_zeros(steps * len(firsts), features.shape[1]).index_copy(0, slot, features)
         fresh = starts.flatten()[firsts][None, :, None]
         hidden, cell = (part[:, firsts // steps].masked_fill(fresh, 0) for part in memory)
-        outputs, _ = self.lstm(padded.view(steps, len(firsts), -1), (hidden, cell))
-        return self.linear(outputs.flatten(0, 1).index_select(0, slot))
+        outputs, _ = self.run(padded.view(steps, len(firsts), -1), Memory(hidden, cell))
+        return outputs.flatten(0, 1).index_select(0, slot)
 
 
 class Network(nn.Module):

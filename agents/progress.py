@@ -14,9 +14,8 @@ from tqdm import tqdm
 
 from agents.episodes import Episode, summary
 from agents.learners import Update
-from configs.output import atomic
+from configs.output import CURVE, atomic
 
-CURVE = "curve.csv"
 CURVE_POINTS = 200  # over the step budget
 WINDOW = 400  # the latest training episodes, which the running figures cover
 

@@ -74,7 +74,7 @@ class Run:
         self._select(learner, progress)
 
     def _select(self, learner: Learner, progress: Progress) -> None:
-        """Keep the network as model.pt if it is the best so far: by success, and where that ties or is unknown, reward."""
+        """Keep the network as model.pt if it is the best so far: by success, or by reward where that does not tell."""
         metrics = self._evaluate(learner, self.settings.evaluation.episodes, Purpose.SELECTION)
         progress.note_evaluation(metrics)
         score = [metrics["success"] or 0.0, metrics["mean_reward"]]

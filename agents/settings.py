@@ -111,6 +111,14 @@ class TrainSettings(RunSettings):
     preset: dict[str, Any]
     evaluation: Evaluation
 
+    @model_validator(mode="after")
+    def _appo_has_workers(self) -> Self:
+        if self.algo.name == "appo" and (not self.workers or self.perception.placement == "driver"):
+            raise ValueError(
+                "algo=appo runs perception on Ray workers, so not with workers=0 or placement=driver"
+            )
+        return self
+
 
 class EvaluateSettings(RunSettings):
     model: str

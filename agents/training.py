@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,19 +14,20 @@ from agents.learners import Learner
 from agents.learners.ppo import PpoLearner
 from agents.model_file import BEST, LAST, Model
 from agents.network import Network
-from agents.progress import CURVE
 from agents.run import Run
 from agents.settings import TrainSettings
 from agents.vision import perception_of
-from agents.wiring import EnvFactory, Purpose, env_seed, open_envs
+from agents.wiring import EnvFactory, Purpose, compile_kernels, env_seed, open_envs
 from configs.compose import Primary
-from configs.output import claimed, reopened
+from configs.output import CURVE, claimed, reopened
 from configs.schema import InputError
 from envs.batch import check_shape
+from envs.cluster import ray_session
 from perception.eyes import eyes_of
 from representations.hardware import choose_device
 
 MAX_ROLLOUT_BYTES = 2**34
+CPU = torch.device("cpu")
 
 
 def train(settings: TrainSettings, primary: Primary, resumed: Model | None = None) -> tuple[Path, dict[str, Any]]:
@@ -65,11 +66,21 @@ def _check_sizes(model: Model) -> None:
 @contextmanager
 def _learner(run: Run, device: torch.device) -> Iterator[Learner]:
     settings, perception = run.settings, run.controller.perception
+    if settings.algo.name == "appo":
+        factory = EnvFactory(settings.env, perception.image_size, eyes_of(perception, CPU))
+        with ray_session(settings.workers, settings.ray_address):
+            from agents.learners.appo import AppoLearner
+
+            compile_kernels(factory)
+            with closing(AppoLearner(run.controller.network, factory, settings, run.training_seed)) as learner:
+                yield learner
+        return
     placement = settings.perception.placement
-    here = placement == "driver" or (placement == "auto" and device.type != "cpu")
-    if here or not settings.workers:
-        eyes = eyes_of(perception, device, torch.get_num_threads())
-    else:
-        eyes = eyes_of(perception, torch.device("cpu"))
+    here = placement == "driver" or (placement == "auto" and device != CPU)
+    eyes = (
+        eyes_of(perception, device, torch.get_num_threads())
+        if here or not settings.workers
+        else eyes_of(perception, CPU)
+    )
     with open_envs(settings, EnvFactory(settings.env, perception.image_size, eyes), here) as env:
         yield PpoLearner(run.controller.network, env, settings.algo, run.training_seed)

@@ -16,6 +16,7 @@ from configs.schema import InputError, Settings
 
 CONFIG = "config.yaml"
 METRICS = "metrics.json"
+CURVE = "curve.csv"
 
 
 def claim(out: Path | None, name: str, settings: Settings, products: Sequence[str] = ()) -> Path:

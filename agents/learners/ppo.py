@@ -13,16 +13,11 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
 from agents.learners import Update
+from agents.learners.optimiser import optimiser_of
 from agents.learners.sb3_env import Sb3Env
 from agents.learners.sb3_policy import Sb3Policy, WholeEnvBuffer
 from agents.network import Network
 from agents.settings import Algo
-
-
-def optimiser_of(network: Network, algo: Algo) -> torch.optim.Optimizer:
-    if algo.optimiser == "rmsprop":
-        return torch.optim.RMSprop(network.parameters(), algo.learning_rate, alpha=0.99, eps=1e-5, foreach=True)
-    return torch.optim.Adam(network.parameters(), algo.learning_rate, eps=1e-5, fused=True)
 
 
 class PpoLearner:

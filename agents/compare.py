@@ -1,0 +1,31 @@
+"""Compare training runs: a table and plots, with runs that differ only in their seed taken together.
+
+python -m agents.compare runs='runs/study/*'
+"""
+
+from pathlib import Path
+
+from configs import command
+from configs.compose import Primary
+from configs.schema import Settings
+
+COMPARE = Primary("compare", ("commands",))
+
+
+class CompareSettings(Settings):
+    runs: str
+    out: Path | None
+
+
+def main(primary: Primary, overrides: list[str]) -> Path:
+    settings = CompareSettings.checked(primary.compose(overrides))
+
+    from agents.reports.comparison import compare
+
+    folder = compare(settings.runs, settings.out, settings)
+    print(f"saved in {folder}")
+    return folder
+
+
+if __name__ == "__main__":
+    command.run(main, COMPARE, __doc__)

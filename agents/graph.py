@@ -1,0 +1,79 @@
+"""A controller as an ONNX graph that describes itself."""
+
+import json
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+
+from agents.controller import Controller
+from agents.model_file import Model
+from configs.schema import InputError
+from envs.batch import ACTIONS
+from perception.eyes import example_inputs, traced
+from perception.onnx_runner import session_of
+from sim.state import SENSORS
+
+SENSOR_NAMES = (
+    *(f"acceleration_{axis} (m/s^2)" for axis in ("right", "up", "forward")),
+    *(f"{axis}_rate (rad/s)" for axis in ("pitch", "yaw", "roll")),
+    *(f"{axis} (degrees)" for axis in ("pitch", "yaw", "roll")),
+    "depth (m)",
+)
+TOLERANCE = 1e-3  # on an action
+
+
+def graph_of(model: Model) -> bytes:
+    controller = model.controller
+    if controller.perception.reads_true_box:
+        raise InputError("vision=oracle reads the simulator's true box, which no vehicle has; it cannot be exported")
+    seen = example_inputs(controller.perception)
+    inputs = {
+        "frames": seen["frames"],
+        "sensors": torch.zeros(len(seen["frames"]), SENSORS),
+        "state": controller.initial_state(len(seen["frames"])),
+        "reset": seen["reset"],
+    }
+    graph = onnx.load_from_string(traced(controller, inputs, ("actions", "next_state")))
+    graph.graph.output[0].type.tensor_type.shape.dim[1].dim_value = len(ACTIONS)
+    graph.graph.output[1].type.tensor_type.shape.dim[1].dim_value = inputs["state"].shape[1]
+    onnx.helper.set_model_props(graph, {"layout": json.dumps(_layout(model))})
+    _check(graph.SerializeToString(), controller)
+    return graph.SerializeToString()
+
+
+def _layout(model: Model) -> dict[str, Any]:
+    settings, size = model.settings, model.controller.image_size
+    return {
+        "vision": settings.vision.name,
+        "image_size": size,
+        "frames": size and "uint8 RGB (batch, height, width, 3)",
+        "field_of_view": settings.camera.field_of_view,
+        "sensors": SENSOR_NAMES,
+        "signs": "positive pitch is nose down, positive yaw a right turn, and positive roll lifts the right side",
+        "state_size": model.controller.initial_state(1).shape[1],
+        "reset": "bool (batch,): true at an episode's first decision, where state is ignored",
+        "actions": ACTIONS,
+        "decision_interval": settings.scene.decision_interval,
+    }
+
+
+def _check(graph: bytes, controller: Controller) -> None:
+    """Tracing records one path through the code, so try the graph on other inputs and another batch size."""
+    session, random, count = session_of(graph), np.random.default_rng(0), 3
+    state = controller.initial_state(count)
+    for step in range(4):
+        inputs = {
+            "frames": random.integers(256, size=(count, *(controller.image_size or (0, 0)), 3), dtype=np.uint8),
+            "sensors": random.normal(size=(count, SENSORS)).astype(np.float32),
+            "state": state.numpy(),
+            "reset": np.arange(count) == step - 1,
+        }
+        expected, state = controller.act(inputs["frames"], inputs["sensors"], state, inputs["reset"])
+        try:
+            actions = session.run(["actions"], {each.name: inputs[each.name] for each in session.get_inputs()})[0]
+        except Exception:  # ONNX Runtime's errors share no base class
+            actions = np.nan
+        if not np.abs(actions - expected).max() <= TOLERANCE:
+            raise InputError("the exported graph does not act as the model does: its perception cannot be traced")

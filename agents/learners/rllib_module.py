@@ -1,0 +1,146 @@
+"""What RLlib runs: our network as an `RLModule`, our envs as it expects them, and its APPO loss with one repair."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium.vector import VectorEnv, VectorWrapper
+from ray.rllib.algorithms.appo.torch.appo_torch_learner import APPOTorchLearner
+from ray.rllib.callbacks.callbacks import RLlibCallback
+from ray.rllib.core.columns import Columns
+from ray.rllib.core.distribution.torch.torch_distribution import TorchDiagGaussian
+from ray.rllib.core.learner.utils import make_target_network
+from ray.rllib.core.rl_module.apis import TARGET_NETWORK_ACTION_DIST_INPUTS, TargetNetworkAPI, ValueFunctionAPI
+from ray.rllib.core.rl_module.torch import TorchRLModule
+from torch import Tensor
+
+from agents.episodes import Tally
+from agents.learners.optimiser import optimiser_of
+from agents.network import Memory, Network
+from agents.wiring import Purpose, env_seed
+from envs.batch import Arrays, Step
+
+Batch = dict[str, Any]
+
+
+class Module(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
+    """Batches are (sequences, steps, ...), and no sequence crosses the start of an episode."""
+
+    def setup(self) -> None:
+        config: Any = self.model_config
+        self.network = Network(config["spaces"], config["policy"])
+        self.network.load_state_dict({name: torch.tensor(value) for name, value in config["weights"].items()})
+        self.action_dist_cls = TorchDiagGaussian
+
+    def get_initial_state(self) -> dict[str, np.ndarray]:
+        return {"memory": np.zeros((4, self.network.memory_size), np.float32)}  # the actor's two rows, the critic's
+
+    def _forward(self, batch: Batch, **kwargs: Any) -> Batch:
+        features, memory = _inputs(self.network, batch)
+        policy, actor = _policy(self.network, features, memory)
+        values, critic = self.network.critic.run(features, Memory(*memory[2:]))
+        after = torch.cat([*actor, *critic]).transpose(0, 1)
+        return {
+            Columns.ACTION_DIST_INPUTS: policy,
+            Columns.STATE_OUT: {"memory": after},
+            Columns.VF_PREDS: values[..., 0].T,
+        }
+
+    def _forward_train(self, batch: Batch, **kwargs: Any) -> Batch:
+        outputs = self._forward(batch)
+        return {**outputs, Columns.EMBEDDINGS: outputs[Columns.VF_PREDS]}
+
+    def compute_values(self, batch: Batch, embeddings: Tensor | None = None) -> Tensor:
+        return self._forward(batch)[Columns.VF_PREDS] if embeddings is None else embeddings
+
+    def make_target_networks(self) -> None:
+        self.target = make_target_network(self.network)
+
+    def get_target_network_pairs(self) -> list[tuple[Any, Any]]:
+        return [(self.network, self.target)]
+
+    def forward_target(self, batch: Batch) -> Batch:
+        target: Any = self.target
+        return {TARGET_NETWORK_ACTION_DIST_INPUTS: _policy(target, *_inputs(target, batch))[0]}
+
+
+def _inputs(network: Network, batch: Batch) -> tuple[Tensor, Tensor]:
+    """Features (steps, sequences, D) and memory (4, 1, sequences, size)."""
+    observation: Mapping[str, Tensor] = batch[Columns.OBS]
+    features = network.fusion({name: value.flatten(0, 1) for name, value in observation.items()})
+    memory = batch[Columns.STATE_IN]["memory"].transpose(0, 1)[:, None].contiguous()
+    return features.unflatten(0, observation["sensors"].shape[:2]).transpose(0, 1), memory
+
+
+def _policy(network: Network, features: Tensor, memory: Tensor) -> tuple[Tensor, Memory]:
+    means, after = network.actor.run(features, Memory(*memory[:2]))
+    return torch.cat([means, network.log_std.expand_as(means)], -1).transpose(0, 1), after
+
+
+class Loss(APPOTorchLearner):
+    """It runs on a thread of its own, so others read its weights and optimiser under `lock`."""
+
+    def build(self) -> None:
+        self.lock = threading.Lock()
+        super().build()
+
+    def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
+        network = self.module[module_id].network
+        self.optimiser = optimiser_of(network, config.learner_config_dict["algo"])
+        self.register_optimizer(module_id=module_id, optimizer=self.optimiser, params=list(network.parameters()))
+
+    def apply_gradients(self, gradients_dict: Any) -> None:
+        with self.lock:
+            super().apply_gradients(gradients_dict)
+
+    def compute_loss_for_module(self, *, module_id: str, config: Any, batch: Batch, fwd_out: Batch) -> Any:
+        batch = {**batch, Columns.REWARDS: bootstrapped(batch, fwd_out[Columns.VF_PREDS])}
+        return super().compute_loss_for_module(module_id=module_id, config=config, batch=batch, fwd_out=fwd_out)
+
+
+def bootstrapped(batch: Batch, values: Tensor) -> Tensor:
+    """The rewards, with each masked step given its own value.
+
+    RLlib adds a masked step after a cut or a time-out to carry the final value, but gives it no reward and no future.
+    V-trace then passes that step's error back, which cancels the bootstrap. With this reward it has no error.
+    """
+    return torch.where(batch[Columns.LOSS_MASK].bool(), batch[Columns.REWARDS], values.detach())
+
+
+class Reporting(VectorWrapper):
+    """Over a next-step env: scales rewards, tallies episodes, and drops the infos, which RLlib would store per step."""
+
+    def __init__(self, env: VectorEnv, reward_scale: float) -> None:
+        super().__init__(env)
+        self._reward_scale, self.finished = reward_scale, list[tuple[Any, ...]]()
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Arrays, Arrays]:
+        # RLlib's workers get consecutive seeds, and so do a batch's envs: unscrambled, they would share episodes.
+        seed = None if seed is None else env_seed(seed, Purpose.TRAINING)
+        self._tally, self._stepping = Tally(self.num_envs), np.ones(self.num_envs, bool)
+        return self.env.reset(seed=seed, options=options)[0], {}
+
+    def step(self, actions: Any) -> Step:
+        step = observation, rewards, terminated, truncated, _ = self.env.step(np.asarray(actions))
+        self.finished += map(tuple, self._tally.add(step, self._stepping))
+        self._stepping = ~(terminated | truncated)
+        return observation, rewards * self._reward_scale, terminated, truncated, {}
+
+
+class Reports(RLlibCallback):
+    """Sends the learner each worker's finished episodes, through RLlib's metrics."""
+
+    def on_sample_end(self, *, env_runner: Any = None, metrics_logger: Any = None, samples: Any, **kwargs: Any) -> None:
+        env = env_runner.env.env
+        finished, env.finished = env.finished, []
+        report = env_runner.worker_index, sum(map(len, samples)), finished
+        metrics_logger.log_value("reports", Sealed(report), reduce="item_series")
+
+
+class Sealed:
+    """Keeps RLlib from walking into a value as if it were nested metrics."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value

@@ -1,0 +1,14 @@
+# @package _global_
+# Asynchronous PPO on RLlib. Each worker flies its own copy of the policy, so a slow simulator holds up no other.
+defaults: [ppo, _self_]
+num_envs: 96
+algo:
+  name: appo
+  rollout: 16  # decisions per env in a worker's report
+  epochs: 2  # times that each batch is learned from
+  minibatches: 1  # batches to one report from every worker
+  learning_rate: 1.5e-3
+  clip: 0.3
+  # V-trace takes the place of these two.
+  gae_lambda: 1.0
+  normalise_advantage: false

@@ -1,0 +1,38 @@
+"""Run an exported controller with nothing but onnxruntime and numpy.
+
+python examples/run_controller.py runs/NAME/controller.onnx
+"""
+
+import json
+import sys
+
+import numpy as np
+import onnxruntime
+
+
+class Autopilot:
+    def __init__(self, path: str) -> None:
+        self.session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+        self.layout = json.loads(self.session.get_modelmeta().custom_metadata_map["layout"])
+        self.state = np.zeros((1, self.layout["state_size"]), np.float32)
+
+    def act(self, frame: np.ndarray, sensors: np.ndarray, reset: bool) -> np.ndarray:
+        """Call it every `layout["decision_interval"]` seconds, with `reset` true at the start of each run."""
+        values = {
+            "frames": frame[None],
+            "sensors": np.asarray(sensors, np.float32)[None],
+            "state": self.state,
+            "reset": np.array([reset]),
+        }
+        actions, self.state = self.session.run(None, {i.name: values[i.name] for i in self.session.get_inputs()})
+        return actions[0]
+
+
+if __name__ == "__main__":
+    autopilot = Autopilot(sys.argv[1])
+    # Open water at a depth of 1 m stands in for the vehicle's camera and sensors.
+    frame = np.full((*(autopilot.layout["image_size"] or (0, 0)), 3), (56, 166, 166), np.uint8)
+    sensors = np.array([0, 0, 0, 0, 0, 0, 0, 0, 0, 1.0])
+    for step in range(5):
+        action = autopilot.act(frame, sensors, reset=step == 0)
+        print(*(f"{name} {value:+.2f}" for name, value in zip(autopilot.layout["actions"], action, strict=True)))
