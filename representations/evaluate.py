@@ -15,14 +15,13 @@ from representations.evaluation.settings import EvaluateSettings
 from representations.shipped import locate
 
 PRIMARY = Primary("evaluate", ("representations/evaluate", "representations/data", "world"))
-USUAL_DATA = {"classification": "digits", "digit_sum": "moving_digits"}
+USUAL_DATA = {"task=classification": "dataset=digits", "task=digit_sum": "dataset=moving_digits"}
 
 
 def main(primary: Primary, overrides: list[str]) -> Path:
-    values = primary.compose(overrides)
-    if (usual := USUAL_DATA.get(str(values["task"]))) and "dataset" not in map(key_of, overrides):
-        values = primary.compose([f"dataset={usual}", *overrides])
-    settings = EvaluateSettings.checked(values)
+    if "dataset" not in map(key_of, overrides):
+        overrides = [USUAL_DATA[each] for each in overrides if each in USUAL_DATA] + overrides
+    settings = EvaluateSettings.checked(primary.compose(overrides))
     locate(settings.model)
 
     from representations.evaluation.tasks import evaluate

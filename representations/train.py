@@ -38,7 +38,7 @@ def main(primary: Primary, overrides: list[str]) -> Path:
 
     from representations.training.stages import train
 
-    return train(settings)
+    return train(settings, given)
 
 
 def _saved_settings(folder: Path) -> dict:

@@ -31,7 +31,7 @@ class Annotation(BaseModel):
     iscrowd: bool = False
 
 
-class Category(BaseModel):
+class Category(BaseModel, str_strip_whitespace=True):
     id: int
     name: str
 

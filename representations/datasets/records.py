@@ -35,7 +35,7 @@ def labels_of(edges: ArrayLike, classes: ArrayLike, identities: ArrayLike | None
     boxes = np.hstack([(low + high) / 2, high - low]).astype(np.float32)
     identities = np.arange(len(boxes)) if identities is None else identities
     labels = Labels(boxes, np.asarray(classes, np.int64), np.asarray(identities, np.int64))
-    return labels.only((boxes[:, 2:] > 0).all(1))
+    return labels.only(boxes[:, 2:].min(1) > 0)
 
 
 def edges_of(boxes: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ class Sums(NamedTuple):
     """One row for every clip."""
 
     what: np.ndarray  # (M, D) summed over each frame's objects, then averaged over the frames
-    count: np.ndarray  # (M, 1) true objects
+    digits: np.ndarray  # (M, 1) true objects
     total: np.ndarray  # (M,) the sum of their values
 
 
@@ -100,7 +100,7 @@ def regress(fit: Sums, test: Sums) -> dict[str, float]:
     return {
         "r2": float(r2_score(test.total, line.predict(test.what))),
         "train_r2": float(r2_score(fit.total, line.predict(fit.what))),
-        "count_r2": float(r2_score(test.total, LinearRegression().fit(fit.count, fit.total).predict(test.count))),
+        "count_r2": float(r2_score(test.total, LinearRegression().fit(fit.digits, fit.total).predict(test.digits))),
     }
 
 
@@ -113,7 +113,9 @@ def plot_tsne(objects: Objects, names: Sequence[str], count: int, seed: int, pat
     figure = Figure((6, 5), layout="constrained")
     axes = figure.add_subplot(title="t-SNE of z_what", xticks=[], yticks=[])
     shown = np.unique(classes)
-    dots = [axes.scatter(*points[classes == index].T, s=6) for index in shown]
-    for text in figure.legend(dots, [names[index] for index in shown], loc="outside right", markerscale=2).get_texts():
+    dots = [axes.scatter(points[classes == index, 0], points[classes == index, 1], s=6) for index in shown]
+    for text in figure.legend(
+        dots, [names[index] for index in shown], loc="outside right upper", markerscale=2
+    ).get_texts():
         text.set_parse_math(False)
     figure.savefig(path, dpi=100)

@@ -15,6 +15,7 @@ class Recurrence(nn.ModuleList):
 
     def __init__(self, width: int, cells: int) -> None:
         super().__init__(nn.GRUCell(width, width) for _ in range(cells))
+        self.rows = (-1, width)
 
     def forward(self, steps: Sequence[Tensor], state: Tensor, keep: Sequence[Tensor]) -> tuple[list[Tensor], Tensor]:
         """Steps are (N, cells * width), `state` is (N, layers * cells * width), and `keep` (N, 1) is 0 to forget."""
@@ -23,9 +24,8 @@ class Recurrence(nn.ModuleList):
         outputs = []
         for step, kept in zip(steps, keep, strict=True):
             for layer, cell in enumerate(self):
-                rows = (-1, cell.hidden_size)
                 memory = (hidden[layer] * kept).to(step.dtype)
-                step = hidden[layer] = cell(step.reshape(rows), memory.reshape(rows)).reshape(-1, size)
+                step = hidden[layer] = cell(step.reshape(self.rows), memory.reshape(self.rows)).reshape(-1, size)
             outputs.append(step)
         return outputs, torch.cat(hidden, 1).float()
 

@@ -72,9 +72,9 @@ class Loop:
                 if time.monotonic() - saved > self.settings.save_seconds:
                     self._save_progress()
                     saved = time.monotonic()
+            if self.lowest == math.inf:  # stopped before the first check, and still worth a model file
+                self._validate(log)
             self._save_progress()
-            if not self.best.exists():
-                save(self.model, self.best)
         if interrupted.is_set():
             tqdm.write(f"Saved. Continue with resume={self.best.parent}")
             raise KeyboardInterrupt
@@ -95,11 +95,14 @@ class Loop:
         with self._autocast():
             losses = self.model.losses(*batch)
         total = torch.stack(list(losses.values())).sum()
-        if not total.isfinite():
-            raise InputError(f"the loss is not finite at step {self.step}; lower {self.name}.learning_rate")
+        self._require_finite(total.item())
         total.backward()
         self.optimisers.step(self.stage.learning_rate, self.step, self.stage.steps)
         return losses
+
+    def _require_finite(self, loss: float) -> None:
+        if not math.isfinite(loss):
+            raise InputError(f"the loss is not finite at step {self.step}; lower {self.name}.learning_rate")
 
     def _unfreeze(self) -> None:
         """During RDIR's warm-up only the new modules learn, and only their batch-norm statistics move."""
@@ -117,7 +120,7 @@ class Loop:
             yield fit_size(batch.to(self.model.device), self.model.image_size)
 
     def _validate(self, log: SummaryWriter) -> float:
-        self._seed(self.stage.steps)  # the same draws at every check, so that losses compare
+        self._seed(0)  # the same draws at every check, so that losses compare
         sums: dict[str, float] = defaultdict(float)
         count = 0
         with evaluating(self.model):
@@ -129,10 +132,11 @@ class Loop:
             shown = torch.cat([batch.clips for batch in self._validation_batches(SHEET_FRAMES)])
             picture = sheet(self.model, shown, self.model.fresh(shown)[1])
         total = sum(sums.values()) / count
-        for term, value in sums.items():
-            log.add_scalar(f"{self.name}/val_{term}", value / count, self.step)
+        for term, summed in sums.items():
+            log.add_scalar(f"{self.name}/val_{term}", summed / count, self.step)
         log.add_scalar(f"{self.name}/val_loss", total, self.step)
         log.add_image(self.name, np.asarray(picture), self.step, dataformats="HWC")
+        self._require_finite(total)
         if total < self.lowest:
             self.lowest = total
             save(self.model, self.best)
@@ -140,7 +144,7 @@ class Loop:
         return total
 
     def _save_progress(self) -> None:
-        progress = {"stage": self.name, "step": self.step, "lowest": self.lowest}
+        progress: dict[str, Any] = {"stage": self.name, "step": self.step, "lowest": self.lowest}
         progress["optimisers"] = self.optimisers.state_dict()
         write_plain(to_plain(self.model) | {"progress": progress}, self.best.parent / LAST)
 

@@ -25,7 +25,7 @@ class Muon(torch.optim.Optimizer):
         self.dtype = dtype
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             for weight in group["params"]:
                 if weight.grad is None:
@@ -55,7 +55,8 @@ class Optimisers:
     def __init__(self, model: nn.Module, settings: Optimiser, dtype: torch.dtype) -> None:
         self.settings = settings
         self.weights = [weight for weight in model.parameters() if weight.requires_grad]
-        matrices, rest = [], []
+        matrices: list[Tensor] = []
+        rest: list[Tensor] = []
         for weight in self.weights:
             hidden = settings.name == "muon" and weight.ndim > 1 and min(weight.shape[:2]) >= MIN_MATRIX
             (matrices if hidden else rest).append(weight)

@@ -1,7 +1,7 @@
 """The staged procedure of section 4.4: a detector, then a single-frame autoencoder, then the sequence encoder."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -30,12 +30,17 @@ MODEL = "model.pt"
 DETECTORS = ("tiny_yolo", "ssd", "yolo")
 
 
-def train(settings: TrainSettings) -> Path:
-    """Run every stage that `init=` or `resume=` does not already cover, and return the run's folder."""
+def train(settings: TrainSettings, given: Collection[str] = ()) -> Path:
+    """Run every stage that `init=` or `resume=` does not already cover, and return the run's folder.
+
+    `given` are the keys that the user set, so that one which `init=` overrules is not ignored in silence.
+    """
     started, device = time.monotonic(), choose_device(settings.device)
     torch.manual_seed(settings.seed)
     model, progress = _starting_point(settings)
     stages = _stages_left(settings, model, progress)
+    if model is not None:
+        _refuse_overruled(model, given)
     dataset = open_data(settings)
     if model is None:
         model = _new_detector(settings, dataset)
@@ -82,6 +87,16 @@ def _stages_left(settings: TrainSettings, model: Encoder | None, progress: dict[
     if settings.name == "rdir":
         return stages[-1:]
     raise InputError(f"init={settings.init} holds a {model.kind} model, which cannot start model={settings.name}")
+
+
+def _refuse_overruled(model: Encoder, given: Collection[str]) -> None:
+    fixed = ["image_size", "layout", "classes", *(f"{name}.network" for name in DETECTORS)]
+    if isinstance(model, ObjectModel):
+        fixed += ["mixer", "background", "selection", "frozen_detector", "ssdir.network", "ssdir_yolo.network"]
+        fixed += ["rnn", "rdir.sequence"] if model.network.sequence else []
+    for key in sorted(given):
+        if any(key == each or key.startswith(f"{each}.") for each in fixed):
+            raise InputError(f"{key}= cannot change, because the {model.kind} model of init= already has it")
 
 
 def _new_detector(settings: TrainSettings, dataset: Dataset) -> Detector:

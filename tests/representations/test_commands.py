@@ -18,7 +18,7 @@ from representations.stream import observe
 from representations.training.loop import Loop
 
 BRIEF = (
-    *("validation.times=1", "validation.frames=8", "rdir.sequence.clip_length=3", "layout=slim", "precision=float32"),
+    *("validation.times=1", "validation.frames=8", "rdir.sequence.clip_length=3", "precision=float32"),
     *(f"{stage}.batch_size=2" for stage in ("ssd", "yolo", "ssdir", "ssdir_yolo", "rdir")),
     *("selection.threshold=1e-6", "selection.slots=3"),
 )
@@ -28,7 +28,7 @@ BRIEF = (
 def rdir_run(command, moving_folder, tmp_path_factory):
     out = tmp_path_factory.mktemp("rdir")
     extras = "ssdir_yolo.network.cloned_neck=true", "rdir.warm_up=1", "background=true"
-    command("train", "model=rdir", f"data={moving_folder}", "steps=3", f"out={out}", *BRIEF, *extras)
+    command("train", "model=rdir", f"data={moving_folder}", "steps=3", f"out={out}", *BRIEF, "layout=slim", *extras)
     return out
 
 
@@ -55,7 +55,15 @@ def test_unlabelled_footage_suffices_after_the_detector(command, rdir_run, movin
 
 
 def test_end_to_end_trains_the_detector_by_reconstruction(command, moving_folder, tmp_path):
-    options = "model=ssdir_yolo", "frozen_detector=false", f"data={moving_folder}", "steps=2", f"out={tmp_path}", *BRIEF
+    options = (
+        "model=ssdir_yolo",
+        "frozen_detector=false",
+        "layout=slim",
+        f"data={moving_folder}",
+        "steps=2",
+        f"out={tmp_path}",
+        *BRIEF,
+    )
     command("train", *options)
     assert not (tmp_path / "yolo.pt").exists()
     assert load(tmp_path).detector.stem.bn.bias.any()
@@ -177,6 +185,7 @@ def test_the_shipped_models_find_the_gate_in_the_twin(command, tmp_path, name, l
         (("train", "image_size=[9000,9000]"), "4096"),
         (("train", "model=yolo", "image_size=[100,100]"), "multiple of 32"),
         (("train", "model=ssd", "init=pretrained"), "cannot start model=ssd"),
+        (("train", "init=pretrained", "image_size=[64,64]"), "image_size= cannot change"),
         (("train", "data=nowhere"), "nowhere does not exist"),
         (("train", "device=cuda:99"), "not available"),
         (("train", "data={broken}", "model=ssd"), "cannot read the image .*000002.png"),
