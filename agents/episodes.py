@@ -1,9 +1,11 @@
 """Running a fixed number of episodes in every env, and the metrics of equations 2.22 to 2.24."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +13,13 @@ from gymnasium.vector import VectorEnv
 
 from envs.batch import ACTIONS, Arrays, Step, rows
 from envs.rewards import TERMS
+from envs.shards import ShardedEnv
 from envs.task import Outcome
 
 SHARES = (Outcome.SUCCESS, Outcome.EMERGENCE, Outcome.MISS, Outcome.TIMEOUT)
 _EVALUATION = list(TERMS.fields or ()).index("evaluation")
+
+log = logging.getLogger(__name__)
 
 # Actions for some envs, from their observations and infos, their indices, and whether each is starting an episode.
 Agent = Callable[[Arrays, Arrays, np.ndarray, np.ndarray], np.ndarray]
@@ -78,12 +83,23 @@ class Results:
 
 
 def run_episodes(
-    env: VectorEnv, agent: Agent, count: int, seed: int, watch: Callable[[Decision], None] | None = None
+    env: VectorEnv,
+    agent: Agent,
+    count: int,
+    seed: int,
+    watch: Callable[[Decision], None] | None = None,
+    final: bool = False,
 ) -> Results:
-    """Share `count` episodes out beforehand. Stopping at the first `count` to end would favour the short ones."""
+    """Share `count` episodes out beforehand. Stopping at the first `count` to end would favour the short ones.
+
+    With `final`, a simulator that tells outcomes only on quitting is made to quit.
+    """
+    settles = final and env.metadata.get("late_outcomes")
+    if settles:
+        _ask(env, "forget_outcomes")
     due = count // env.num_envs + (np.arange(env.num_envs) < count % env.num_envs)
     results, tally, began = Results(), Tally(env.num_envs), time.perf_counter()
-    observation, info = env.reset(seed=seed, options={"episodes": np.maximum(due, 1)})
+    observation, info = env.reset(seed=seed, options={"episodes": due})
     starts, actions = np.ones(env.num_envs, bool), np.zeros((env.num_envs, len(ACTIONS)), np.float32)
     while len(envs := np.flatnonzero(due)):
         pick = slice(None) if len(envs) == env.num_envs else envs
@@ -103,7 +119,32 @@ def run_episodes(
             watch(Decision(envs, numbers, seen, known, actions[envs], rewards[envs], starts[envs], *after))
     results.episodes.sort(key=lambda episode: (episode.number, episode.env))
     results.seconds = time.perf_counter() - began
+    if settles:
+        results.episodes = _settled(results.episodes, tally.begun, _ask(env, "settle_outcomes"))
     return results
+
+
+def _ask(env: VectorEnv, method: str) -> list[Any]:
+    """The answer of each batch behind the wrappers; None from one whose worker has died."""
+    batch = env.unwrapped
+    return batch.call(method) if isinstance(batch, ShardedEnv) else [getattr(batch, method)()]
+
+
+def _settled(episodes: list[Episode], ended: np.ndarray, answers: list[Any]) -> list[Episode]:
+    """Pair each env's `ended` episodes with its endings from the last backwards.
+
+    The editor's go back further than these episodes, and those of a worker that was replaced less far.
+    """
+    if None in answers:
+        log.warning("warning: a worker died as its player quit, so success, miss and emergence stay unknown")
+        return episodes
+    endings, settled = list(chain.from_iterable(answers)), []
+    for episode in episodes:
+        own, back = endings[episode.env], ended[episode.env] - episode.number
+        if back <= len(own):
+            episode = episode._replace(outcome=own[-back].outcome.value, collided=own[-back].collided)
+        settled.append(episode)
+    return settled
 
 
 def summary(episodes: Sequence[Episode]) -> dict[str, Any]:

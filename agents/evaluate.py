@@ -3,13 +3,14 @@
 python -m agents.evaluate model=pretrained
 python -m agents.evaluate model=runs/NAME episodes=2000 water.fog_density=[0.35,0.45]
 python -m agents.evaluate model=pilot
+python -m agents.evaluate model=pretrained backend=unity backend.build=PATH
 """
 
 from typing import Any
 
 from agents.settings import FOLDERS, EvaluateSettings, with_saved
 from configs import command
-from configs.compose import Primary
+from configs.compose import Primary, key_of
 from envs.settings import EnvSettings
 
 EVALUATE = Primary("evaluate", FOLDERS)
@@ -26,8 +27,12 @@ def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
     if settings.model != "pilot":
         model = model_file.load(settings.model, primary)
         # Never the back end: a model file must not be able to name a program to run.
-        scene = {name: model.settings.plain()[name] for name in EnvSettings.model_fields if name != "backend"}
-        settings, controller = EvaluateSettings.checked(with_saved(values, scene, overrides)), model.controller
+        restored = set(EnvSettings.model_fields) - {"backend"}
+        if settings.backend.name == "unity" and settings.backend.protocol == "api7":
+            restored.remove("reward")  # that scene has only its own
+        scene = {name: model.settings.plain()[name] for name in restored}
+        changes = [each for each in overrides if key_of(each).partition(".")[0] in restored]
+        settings, controller = EvaluateSettings.checked(with_saved(values, scene, changes)), model.controller
     folder, metrics = evaluate(settings, controller)
     print(f"{headline(metrics)}\nsaved in {folder}")
     return metrics

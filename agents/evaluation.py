@@ -15,7 +15,7 @@ from agents.settings import EvaluateSettings
 from agents.wiring import EnvFactory, Purpose, env_seed, open_envs
 from configs.output import claimed, write_metrics
 from envs.batch import check_shape
-from envs.make import IMAGE_SIZE
+from envs.make import IMAGE_SIZE, check_backend
 from envs.pilot import pilot
 from representations.hardware import choose_device
 
@@ -27,6 +27,7 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
     settings = settings.model_copy(update={"num_envs": min(settings.num_envs, settings.episodes)})
     image_size = (controller and controller.image_size) or (IMAGE_SIZE if settings.video_episodes else None)
     check_shape(settings.num_envs, image_size)
+    check_backend(settings, settings.num_envs, needs_truth=not controller or controller.perception.reads_true_box)
     device = choose_device(settings.device)
     agent: Agent = from_frames(controller.to(device), settings.num_envs) if controller else _piloted
     recorder, video = FlightRecorder(), VideoRecorder(settings.video_episodes, settings.num_envs)
@@ -37,7 +38,8 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
 
     with claimed(settings.out, "evaluation", settings, (TRAJECTORIES, EPISODES, VIDEO, REPORT)) as folder:
         with open_envs(settings, EnvFactory(settings.env, image_size)) as env:
-            results = run_episodes(env, agent, settings.episodes, env_seed(settings.seed, Purpose.EVALUATION), watch)
+            seed = env_seed(settings.seed, Purpose.EVALUATION)
+            results = run_episodes(env, agent, settings.episodes, seed, watch, final=True)
         interval = settings.scene.decision_interval
         flights = recorder.flights(results.episodes, interval)
         table = episode_table(flights)

@@ -86,7 +86,8 @@ class Run:
     def _evaluate(self, learner: Learner, episodes: int, purpose: Purpose) -> dict[str, Any]:
         env, count = learner.lend_envs(), min(episodes, max(self.settings.steps // DECISIONS_PER_EPISODE, 4))
         agent = from_features(self.controller.network, env.num_envs)
-        return run_episodes(env, agent, count, env_seed(self.settings.seed, purpose)).metrics()
+        seed = env_seed(self.settings.seed, purpose)
+        return run_episodes(env, agent, count, seed, final=purpose == Purpose.EVALUATION).metrics()
 
     def _save_last(self, learner: Learner, progress: Progress) -> None:
         self.seconds = progress.seconds

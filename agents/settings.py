@@ -89,6 +89,16 @@ class RunSettings(EnvSettings):
     worker_timeout: PositiveFloat
     worker_restarts: Annotated[int, Field(ge=0)]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _one_env_a_worker(cls, values: Any) -> Any:
+        """What `num_envs: null` means. The Unity editor is a single env, and needs no worker."""
+        if values.get("num_envs", 1) is not None:
+            return values
+        if values["backend"]["name"] == "unity" and values["backend"]["build"] is None:
+            return {**values, "num_envs": 1, "workers": 0}
+        return {**values, "num_envs": values["workers"] or 1}
+
     @model_validator(mode="after")
     def _cluster_is_used(self) -> Self:
         if self.ray_address and not self.workers:

@@ -3,3 +3,9 @@
 import gymnasium
 
 gymnasium.register("AUVNav/Gate-v0", entry_point="envs.make:gate", vector_entry_point="envs.make:gate_vector")
+gymnasium.register(
+    "AUVNav/UnityGate-v0",
+    entry_point="envs.make:unity_gate",
+    vector_entry_point="envs.make:unity_gate_vector",
+    nondeterministic=True,
+)

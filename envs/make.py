@@ -14,6 +14,7 @@ from envs.batch import BatchEnv, check_shape
 from envs.gate import GateEnv
 from envs.settings import EnvSettings
 from envs.single import SingleEnv
+from envs.unity import checks
 from sim.twin import Twin
 
 IMAGE_SIZE = (96, 96)
@@ -21,7 +22,23 @@ IMAGE_SIZE = (96, 96)
 
 def build(settings: EnvSettings, num_envs: int, image_size: Sequence[int] | None) -> BatchEnv:
     """A batch on the settings' back end, with no autoreset."""
-    return GateEnv(Twin(settings, num_envs, check_shape(num_envs, image_size)), settings)
+    size = check_shape(num_envs, image_size)
+    if settings.backend.name == "twin":
+        return GateEnv(Twin(settings, num_envs, size), settings)
+    # Imported here so that the twin's workers never load gRPC.
+    if settings.backend.protocol == "api7":
+        from envs.unity.api7 import Api7Env
+
+        return Api7Env(settings, num_envs, size)
+    from envs.unity.current import CurrentBackend
+
+    return GateEnv(CurrentBackend(settings, num_envs, size), settings)
+
+
+def check_backend(settings: EnvSettings, num_envs: int, needs_truth: bool = False) -> None:
+    """Refuse what the back end cannot do. Call it once for the whole batch, before `build` or any worker."""
+    if settings.backend.name == "unity":
+        checks.check(settings, env_settings(), num_envs, needs_truth)
 
 
 def env_settings(overrides: Sequence[str] = (), config_dir: str | Path | None = None, **groups: str) -> EnvSettings:
@@ -41,7 +58,7 @@ def gate(image_size: Sequence[int] | None = IMAGE_SIZE, render_mode: str | None 
     """`gymnasium.make("AUVNav/Gate-v0")`. The options are those of `env_settings`."""
     if render_mode and not image_size:
         raise InputError("render_mode needs a camera, and image_size is None")
-    return SingleEnv(build(env_settings(**options), 1, image_size), render_mode)
+    return SingleEnv(_made(options, 1, image_size), render_mode)
 
 
 def gate_vector(
@@ -51,8 +68,30 @@ def gate_vector(
     **options: Any,
 ) -> VectorEnv:
     """`gymnasium.make_vec("AUVNav/Gate-v0")`."""
-    env, mode = build(env_settings(**options), num_envs, image_size), AutoresetMode(autoreset_mode)
+    mode = AutoresetMode(autoreset_mode)
+    env = _made(options, num_envs, image_size)
     return env if mode == AutoresetMode.DISABLED else Autoreset(env, mode)
 
 
-gate.metadata = SingleEnv.metadata  # type: ignore[attr-defined]  # where Gymnasium looks for the render modes
+def unity_gate(**options: Any) -> SingleEnv:
+    """`gymnasium.make("AUVNav/UnityGate-v0")`. It takes `gate`'s options, `build=PATH` and `protocol=`."""
+    return gate(**_on_unity(**options))
+
+
+def unity_gate_vector(**options: Any) -> VectorEnv:
+    """`gymnasium.make_vec("AUVNav/UnityGate-v0")`, whose players work side by side."""
+    return gate_vector(**_on_unity(**options))
+
+
+def _on_unity(build: str | Path | None = None, overrides: Sequence[str] = (), **options: Any) -> dict[str, Any]:
+    return {"backend": "unity", "overrides": [f"backend.build={build or 'null'}", *overrides], **options}
+
+
+def _made(options: dict[str, Any], num_envs: int, image_size: Sequence[int] | None) -> BatchEnv:
+    settings = env_settings(**options)
+    check_backend(settings, num_envs)
+    return build(settings, num_envs, image_size)
+
+
+# Where Gymnasium looks for the render modes.
+gate.metadata = unity_gate.metadata = SingleEnv.metadata  # type: ignore[attr-defined]

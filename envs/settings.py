@@ -1,8 +1,9 @@
 """The task, its reward and its back end, as settings. The values are in `configs/env/`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
 from configs.schema import Settings, Share
 from sim.world import Size, World
@@ -48,7 +49,23 @@ class TwinBackend(Settings):
     name: Literal["twin"]
 
 
+class UnityBackend(Settings):
+    name: Literal["unity"]
+    protocol: Literal["api7", "current"]
+    # Absolute, since players, workers and resumed runs each have their own working folder.
+    build: Annotated[Path, AfterValidator(Path.absolute)] | None
+    args: tuple[str, ...]
+    brain: str
+    timeout: PositiveFloat
+    editor_timeout: PositiveFloat
+    editor_port: Annotated[int, Field(ge=1, le=65_535)] | None
+    editor_project: Annotated[Path, AfterValidator(Path.absolute)] | None
+
+
+AnyBackend = Annotated[TwinBackend | UnityBackend, Field(discriminator="name")]
+
+
 class EnvSettings(World):
     task: Task
     reward: Reward
-    backend: TwinBackend
+    backend: AnyBackend

@@ -3,6 +3,7 @@ defaults:
   - workers
   - _self_
   - env
+  - optional pace: _${backend}-evaluate
 
 model: ???  # a model file or a run's folder, `pretrained`, or `pilot`
 out: null  # a new folder under runs/

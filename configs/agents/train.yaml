@@ -6,6 +6,7 @@ defaults:
   - algo: ppo
   - preset: small
   - vision: basic
+  - optional pace: _${backend}-${preset}
 
 out: null  # a new folder under runs/
 resume: null  # a run's folder

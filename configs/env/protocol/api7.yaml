@@ -1,0 +1,3 @@
+# @package backend
+# The public TRANSDEC scene as it is, with ML-Agents 0.7.
+protocol: api7

@@ -1,0 +1,3 @@
+# @package backend
+# The scene ported to today's ML-Agents.
+protocol: current
