@@ -97,6 +97,7 @@ class ObjectNetwork(Settings):
     selection: Selection
     frozen_detector: bool
     cloned_neck: bool
+    thumbnail: int = Field(ge=0, le=8)
     mixer: Literal["mixer", "downscaler", "no-mixer"]
     mixer_width: Width
     sequence: SequenceNetwork | None

@@ -106,6 +106,7 @@ class TrainSettings(DataSettings):
     mixer: str
     rnn: str
     background: bool
+    thumbnail: int
     frozen_detector: bool
 
     @property

@@ -92,7 +92,8 @@ def _stages_left(settings: TrainSettings, model: Encoder | None, progress: dict[
 def _refuse_overruled(model: Encoder, given: Collection[str]) -> None:
     fixed = ["image_size", "layout", "classes", *(f"{name}.network" for name in DETECTORS)]
     if isinstance(model, ObjectModel):
-        fixed += ["mixer", "background", "selection", "frozen_detector", "ssdir.network", "ssdir_yolo.network"]
+        fixed += ["mixer", "background", "thumbnail", "selection", "frozen_detector"]
+        fixed += ["ssdir.network", "ssdir_yolo.network"]
         fixed += ["rnn", "rdir.sequence"] if model.network.sequence else []
     for key in sorted(given):
         if any(key == each or key.startswith(f"{each}.") for each in fixed):

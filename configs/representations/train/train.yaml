@@ -27,6 +27,7 @@ layout: slim  # of the YOLO: slim, wide or large
 mixer: mixer  # or no-mixer, downscaler
 rnn: gru  # or bigru
 background: true
+thumbnail: 2  # pixels a side that each cell gets from the image, beside the detector's features
 frozen_detector: true  # false skips the detector's stage and trains it by reconstruction alone
 
 optimiser:
@@ -75,7 +76,7 @@ tiny_yolo:
     noobj_weight: 0.5
 
 ssd:
-  steps: 7000
+  steps: 6000
   batch_size: 64
   learning_rate: 0.004
   augmented: true
@@ -101,14 +102,15 @@ yolo:
     layout: ${layouts.${layout}}
 
 ssdir:
-  steps: 1200
-  batch_size: 32
-  learning_rate: 0.004
+  steps: 2000
+  batch_size: 24
+  learning_rate: 0.008
   augmented: false
   network:
     selection: ${selection}
     frozen_detector: ${frozen_detector}
     cloned_neck: false
+    thumbnail: ${thumbnail}
     mixer: no-mixer
     mixer_width: 16
     sequence: null
@@ -120,7 +122,7 @@ ssdir:
     patch_size: 32
     decoder_width: 16  # of the last hidden layer; each earlier one has twice as many
     merge: weighted
-    samples: 6  # the most cells drawn as objects in one training frame
+    samples: 4  # the most cells drawn as objects in one training frame
     negatives: 0
     latent_std: 0.1
     image_weight: 5
@@ -129,14 +131,15 @@ ssdir:
     depth_kl_weight: 0.0001
 
 ssdir_yolo:
-  steps: 1200
-  batch_size: 32
-  learning_rate: 0.004
+  steps: 2000
+  batch_size: 24
+  learning_rate: 0.008
   augmented: false
   network:
     selection: ${selection}
     frozen_detector: ${frozen_detector}
     cloned_neck: false
+    thumbnail: ${thumbnail}
     mixer: ${mixer}
     mixer_width: 16
     sequence: null
@@ -148,7 +151,7 @@ ssdir_yolo:
     patch_size: 32
     decoder_width: 16
     merge: sorted
-    samples: 6
+    samples: 4
     negatives: 1
     latent_std: 0
     image_weight: 5
@@ -159,8 +162,8 @@ ssdir_yolo:
 # The rest of RDIR's network is that of the model it extends.
 rdir:
   steps: 800
-  batch_size: 6  # clips
-  learning_rate: 0.002
+  batch_size: 4  # clips
+  learning_rate: 0.004
   augmented: false
   warm_up: 0.1  # share of the steps in which only the new modules learn
   sequence:

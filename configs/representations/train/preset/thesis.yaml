@@ -4,6 +4,7 @@
 image_size: [416, 416]
 layout: large
 background: false
+thumbnail: 0
 selection: {slots: 32}
 optimiser: {name: adam, weight_decay: 0, ramp: 0, decay: 0}
 augment: {detail: 1}

@@ -3,6 +3,7 @@ image_size: [128, 128]
 selection: {slots: 12, threshold: 0.2}
 layout: wide
 background: false
+thumbnail: 0
 augment: {flip: 0, warp: 0.5, zoom: [0.85, 1.1], stretch: 1.3, rotation: 12, blur: 0, noise: 0, contrast: 0}
 ssd:
   steps: 6000

@@ -3,6 +3,7 @@
 image_size: [160, 224]
 selection: {slots: 32, threshold: 0.25}
 background: false
+thumbnail: 4
 validation: {frames: 200, times: 4}
 augment:
   detail: 2
@@ -29,5 +30,5 @@ ssdir_yolo:
   steps: 800
   batch_size: 16
   augmented: true
-  network: {what_size: 48, what_width: 48, mixer_width: 32, samples: 12, cloned_neck: true}
+  network: {what_size: 48, what_width: 48, mixer_width: 32, samples: 12}
 rdir: {steps: 250, batch_size: 3, augmented: true}

@@ -3,6 +3,7 @@ image_size: [64, 64]  # half of the data's, since the smallest digit is still 17
 selection: {slots: 8, threshold: 0.25}
 layout: wide
 background: false
+thumbnail: 0
 augment: {flip: 0, warp: 0.5, zoom: [0.9, 1.1], stretch: 1.2, rotation: 10, blur: 0, noise: 0, contrast: 0}
 yolo: {steps: 5000}
 ssdir:
