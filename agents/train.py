@@ -5,6 +5,7 @@ python -m agents.train -m vision=bbox,basic seed=0,1,2 out=runs/study
 python -m agents.train resume=runs/NAME
 """
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ RESUMABLE = (
 
 
 def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
+    # torch's threads otherwise spin while they wait, which on a busy machine slows learning tenfold.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if any(key_of(each) == "resume" and each != "resume=null" for each in overrides):
         return _resume(primary, overrides)
     settings = TrainSettings.checked(primary.compose(overrides))

@@ -25,7 +25,7 @@ class Autoreset(VectorWrapper):
     def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Arrays, Arrays]:
         options = dict(options or {})
         episodes = np.broadcast_to(options.pop("episodes", np.inf), self.num_envs)
-        result = self.env.reset(seed=seed, options=options)  # type: ignore[arg-type]
+        result = self.env.reset(seed=seed, options={**options, "rest_mask": episodes == 0})  # type: ignore[arg-type]
         mask = options.get("reset_mask", ...)
         self._episodes_left[mask], self._due[mask] = episodes[mask], False
         return result

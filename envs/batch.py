@@ -85,7 +85,7 @@ class BatchEnv(LazySpaces):
             ]
             self._seeds[mask] = np.array(spread)[mask]
         self._seeds += mask
-        self._running |= mask
+        self._running = still_running(self._running, mask, options)
         return self._restart(mask, self._seeds)
 
     def step(self, actions: Any) -> Step:
@@ -102,6 +102,11 @@ class BatchEnv(LazySpaces):
     def _advance(self, actions: np.ndarray, running: np.ndarray) -> Step:
         """Step the running envs. The others repeat their observation and info, with no reward and no end."""
         raise NotImplementedError
+
+
+def still_running(running: np.ndarray, restarted: np.ndarray, options: Mapping[str, Any] | None) -> np.ndarray:
+    """The envs that step after a reset. Those in the option `rest_mask` are not needed, and rest from the start."""
+    return (running | restarted) & ~(options or {}).get("rest_mask", np.False_)
 
 
 def per_env(seed: int | Sequence[int], num_envs: int) -> list[int]:

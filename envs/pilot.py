@@ -20,7 +20,7 @@ def pilot(observation: Arrays, info: Arrays) -> np.ndarray:
     to_gate = info["gate_position"] - info["position"] - LOOKAHEAD * info["velocity"]
     gate_yaw, yaw = np.radians(info["gate_rotation"][..., 1]), np.radians(sensors[..., 7])
 
-    # Horizontal vectors are complex numbers z + ix, so that an angle is a yaw and dividing by a direction turns into it.
+    # Horizontal vectors are complex numbers z + ix: an angle is a yaw, and dividing by a direction rotates into it.
     flat = to_gate[..., 2] + 1j * to_gate[..., 0]
     normal = np.exp(1j * gate_yaw)
     normal = normal * np.where((flat / normal).real < 0, -1, 1)

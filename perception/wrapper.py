@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Dict
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
-from envs.batch import Arrays, ResetSeed, Step, with_rows
+from envs.batch import Arrays, ResetSeed, Step, still_running, with_rows
 
 Run = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[Arrays, np.ndarray]]
 
@@ -50,7 +50,7 @@ class Perceive(VectorWrapper):
     def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Arrays, Arrays]:
         observation, info = self.env.reset(seed=seed, options=options)  # type: ignore[arg-type]
         mask = (options or {}).get("reset_mask", np.ones(self.num_envs, bool))
-        self._running |= mask
+        self._running = still_running(self._running, mask, options)
         return self._perceive(observation, info, mask, reset=True), info
 
     def step(self, actions: Any) -> Step:

@@ -32,7 +32,7 @@ def draw(
     distances: np.ndarray,
     ranges: np.ndarray,
 ) -> None:
-    """Draw env `chosen[n]` into `frames[n]`, a (height, width × 3) array. The last three arguments are scratch space."""
+    """Draw env `chosen[n]` into `frames[n]`, which is (height, width × 3). The last three arguments are scratch."""
     for n in range(len(chosen)):
         i, frame = chosen[n], frames[n]
         eye, water = eye_of(states[i], lens), conditions[i]
@@ -131,7 +131,7 @@ def _draw_face(
                 start, stop = (max(start, crossing), stop) if edge[0] > 0 else (start, min(stop, crossing))
         if start > stop:
             continue
-        for column in range(max(int(width / 2 + start * focal), 0), min(int(width / 2 + stop * focal) + 1, width)):
+        for column in range(max(round(width / 2 + start * focal), 0), min(round(width / 2 + stop * focal), width)):
             ray = (column + 0.5 - width / 2) / focal, y, 1.0
             first, second = dot(edges[0], ray), dot(edges[2], ray)
             cover = _between(first, second) * _between(dot(edges[1], ray), dot(edges[3], ray))

@@ -11,8 +11,8 @@ defaults:
 out: null  # a new folder under runs/
 resume: null  # a run's folder
 seed: 0
-steps: 1_000_000  # decisions
-num_envs: 384
+steps: 600_000  # decisions
+num_envs: 768
 vision:
   name: ${chosen.vision}
 perception:

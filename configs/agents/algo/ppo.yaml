@@ -1,9 +1,9 @@
 name: ppo
 rollout: 16  # decisions per env between updates
-epochs: 2
-minibatches: 4  # of whole envs
+epochs: 4
+minibatches: 8  # of whole envs
 optimiser: adam
-learning_rate: 1.5e-3
+learning_rate: 3.0e-3
 final_learning_rate_share: 0.05  # it falls linearly to this share
 gamma: 0.99
 gae_lambda: 0.95

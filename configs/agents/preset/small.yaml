@@ -2,7 +2,7 @@
 detector: pretrained
 image_size: [64, 64]  # for vision=conv
 layers: [64, 64]
-map_layers: [128, 64]
+map_layers: [64, 64]
 map_vision_layers: [64]
-conv_layers: [128, 64]
+conv_layers: [64, 64]
 conv_vision_layers: [64]

@@ -2,4 +2,4 @@
 # RDIR's object latents, as a set, with a memory for each env.
 defaults: [yolo, _self_]
 vision:
-  weights: rdir
+  weights: pretrained-rdir

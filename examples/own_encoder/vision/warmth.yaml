@@ -1,0 +1,2 @@
+_target_: warmth.Warmth
+grid: 12

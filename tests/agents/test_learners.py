@@ -1,0 +1,82 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from gymnasium.vector import VectorWrapper
+from pytest import approx
+
+from agents.learners.ppo import PpoLearner
+from agents.network import Memory, Network
+from agents.settings import TRAIN, TrainSettings
+from agents.wiring import EnvFactory
+from envs.cluster import guarded_ray
+
+
+class Recording(VectorWrapper):
+    def __init__(self, env, lose=False):
+        super().__init__(env)
+        self.steps, self.lose = [], lose
+
+    def step(self, actions):
+        self.steps.append(step := self.env.step(actions))
+        if self.lose and "final_info" in step[4]:
+            step[4]["final_info"]["outcome"][:] = "lost"
+        return step
+
+
+def rollout(lose=False):
+    """One rollout of 5 decisions in envs that time out after 3, with no learning."""
+    overrides = ["task.max_steps=30", "algo.rollout=5", "policy.log_std=-5", "algo.minibatches=2"]
+    settings = TrainSettings.checked(TRAIN.compose(overrides))
+    torch.manual_seed(0)
+    env, network = Recording(EnvFactory(settings.env, None)(4), lose), Network({}, settings.policy)
+    learner = PpoLearner(network, env, settings.algo, lambda: 0)
+    return learner.update(0.0), learner.ppo, env.steps, network
+
+
+def test_a_time_out_bootstraps_from_the_final_observation_and_the_old_memory():
+    update, ppo, steps, network = rollout()
+    _, rewards, _, truncated, info = steps[2]
+    assert truncated.all()
+    seen = [*ppo.rollout_buffer.observations["sensors"][:3], np.stack([each["sensors"] for each in info["final_obs"]])]
+    features = network.fusion({"sensors": torch.tensor(np.stack(seen)).flatten(0, 1)}).unflatten(0, (4, 4))
+    values, _ = network.critic.run(features, Memory(torch.zeros(1, 4, 64), torch.zeros(1, 4, 64)))
+    assert ppo.rollout_buffer.returns[2] == approx(0.1 * rewards + 0.99 * values[-1, :, 0].detach().numpy(), abs=1e-5)
+    assert [(episode.outcome, episode.length) for episode in update.episodes] == [("timeout", 3)] * 4
+
+
+def test_minibatches_replay_the_rollout_exactly():
+    _, ppo, _, _ = rollout()
+    batches = list(ppo.rollout_buffer.get())
+    for batch in batches:
+        values, log_prob, _ = ppo.policy.evaluate_actions(batch.observations, batch.actions, batch.lstm_states, batch.episode_starts)
+        torch.testing.assert_close(values[:, 0], batch.old_values)
+        torch.testing.assert_close(log_prob, batch.old_log_prob, atol=1e-3, rtol=0)
+    assert sorted(torch.cat([batch.returns for batch in batches]).tolist()) == sorted(ppo.rollout_buffer.returns.ravel())
+
+
+def test_a_lost_step_has_no_advantage_and_its_episode_does_not_count():
+    update, ppo, _, _ = rollout(lose=True)
+    assert ppo.rollout_buffer.advantages[2] == approx(0, abs=1e-6)
+    assert update.episodes == []
+
+
+def test_v_trace_bootstraps_across_a_cut():
+    guarded_ray()
+    from ray.rllib.algorithms.impala.torch.vtrace_torch_v2 import vtrace_torch
+
+    from agents.learners.rllib_module import bootstrapped
+
+    values, mask = torch.tensor([[1.0], [5.0]]), torch.tensor([[1.0], [0.0]])
+    rewards = bootstrapped({"loss_mask": mask, "rewards": torch.tensor([[2.0], [0.0]])}, values)
+    same = {"target_action_log_probs": 0 * mask, "behaviour_action_log_probs": 0 * mask}
+    targets, _ = vtrace_torch(**same, discounts=0.9 * mask, rewards=rewards, values=values, bootstrap_values=torch.zeros(1))
+    assert targets[0].item() == approx(2 + 0.9 * 5)
+
+
+@pytest.mark.parametrize("algo", ["ppo", "a2c"])
+def test_a_short_run_learns(trained, algo):
+    budget = ["num_envs=128", "steps=250000", "task.max_steps=1500", "evaluation.episodes=32", "evaluation.final_episodes=200"]
+    metrics = json.loads((trained("vision=oracle", f"algo={algo}", *budget) / "metrics.json").read_text())
+    assert metrics["success"] > 0.5  # an untrained policy never arrives

@@ -1,0 +1,145 @@
+"""Everything that starts Ray."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+import torch
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import AutoresetMode
+
+from agents import model_file, train
+from agents.episodes import run_episodes
+from agents.settings import TRAIN
+from agents.wiring import EnvFactory
+from configs.schema import InputError
+from envs.cluster import NO_ACCELERATORS, OBJECT_STORE_BYTES, guarded_ray, ray_session
+from envs.make import env_settings
+from envs.pilot import pilot
+from envs.shards import ShardedEnv
+
+pytestmark = pytest.mark.xdist_group("ray")
+
+
+def workers():
+    return [child for child in psutil.Process().children(recursive=True) if "ray::Worker" in " ".join(child.cmdline())]
+
+
+def piloted(observation, info, *_):
+    return pilot(observation, info)
+
+
+class TestInOneCluster:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def ray():
+        with ray_session(3) as ray:
+            yield ray
+
+    def test_ray_starts_no_api_server_and_stays_on_loopback(self, ray):
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        commands = [" ".join(process.cmdline()) for process in family]
+        assert any("raylet" in each for each in commands)
+        assert not any("dashboard.py" in each for each in commands)
+        ends = [end for process in family for each in process.net_connections() for end in (each.laddr, each.raddr) if end]
+        assert ends
+        assert {end.ip for end in ends} <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+
+    def test_workers_change_no_episode(self, ray):
+        factory = EnvFactory(env_settings(["task.max_steps=70"]), (16, 16))
+        here, there = factory(5), ShardedEnv(ray, factory, 5, 3, timeout=60, restarts=0)
+        assert data_equivalence(here.reset(seed=7), there.reset(seed=7), exact=True)
+        for actions in np.random.default_rng(0).uniform(-1, 1, (30, 5, 4)):
+            ours, theirs = here.step(actions), there.step(actions)
+            assert data_equivalence(ours[:4], theirs[:4], exact=True)
+            assert data_equivalence(ours[4].get("final_info"), theirs[4].get("final_info"), exact=True)
+        there.close()
+
+    def test_a_run_is_the_same_for_any_workers_and_placement(self, ray, trained):
+        ways = (["workers=0"], ["workers=3"], ["workers=2", "perception.placement=driver"])
+        here, *others = (model_file.read(trained("vision=basic", *way) / "last.pt")["policy"] for way in ways)
+        for other in others:
+            torch.testing.assert_close(other, here, atol=1e-5, rtol=0)
+
+    @pytest.mark.parametrize(("blow", "mode"), [(signal.SIGKILL, "SameStep"), (signal.SIGSTOP, "Disabled")])
+    def test_a_killed_or_hung_worker_is_replaced_until_the_cap(self, ray, blow, mode):
+        factory, others = EnvFactory(env_settings(), None), workers()
+        sharded = ShardedEnv(ray, EnvFactory(factory.settings, None, autoreset=AutoresetMode(mode)), 4, 2, 60, restarts=1)
+        env, struck = sharded if mode == "SameStep" else factory.finish(sharded), []
+
+        def strike(*_):
+            if not struck:
+                struck.append(next(worker for worker in workers() if worker not in others))
+                struck[0].send_signal(blow)
+                sharded._timeout = 4
+
+        episodes = run_episodes(env, piloted, 8, 0, strike).episodes
+        assert [episode.outcome for episode in episodes] == ["success"] * 8
+        assert max(episode.number for episode in episodes) == 2  # one after the lost episode
+        if blow == signal.SIGSTOP:
+            struck[0].wait(30)
+        env.reset()
+        next(worker for worker in workers() if worker not in others).kill()
+        with pytest.raises(ChildProcessError, match="all 1 restarts"):
+            env.step(np.zeros((4, 4)))
+        env.close()
+
+    def test_appo_trains_and_resumes_the_same_model_file(self, ray, trained):
+        folder = trained("algo=appo", "vision=bbox", "workers=1", "steps=1500")
+        first = model_file.load(folder / "last.pt")
+        train.main(TRAIN, [f"resume={folder}", f"steps={first.steps + 1000}"])
+        second = model_file.load(folder / "last.pt")
+        updates = [each.training["learner"]["optimiser"]["state"][0]["step"] for each in (first, second)]
+        assert 0 < updates[0] < updates[1]
+        assert not torch.equal(first.controller.network.log_std, second.controller.network.log_std)
+
+
+def test_ray_is_refused_if_the_guard_no_longer_fits(monkeypatch):
+    monkeypatch.delattr(guarded_ray()._private.node.Node, "start_api_server")
+    with pytest.raises(InputError, match="metadata"):
+        guarded_ray()
+
+
+def test_a_cluster_of_two_nodes_trains(trained):
+    guarded_ray()
+    from ray.cluster_utils import Cluster
+
+    cluster = Cluster()
+    try:
+        for _ in range(2):
+            node = {"num_cpus": 1, "object_store_memory": OBJECT_STORE_BYTES, "include_dashboard": False, **NO_ACCELERATORS}
+            cluster.add_node(**node)
+        with ray_session(2, cluster.address) as ray:
+            env = ShardedEnv(ray, EnvFactory(env_settings(), None), 2, 2, 60, 0)
+            assert len({worker.ppid() for worker in workers()}) == 2  # one raylet each
+            env.close()
+        folder = trained("vision=bbox", "workers=2", f"ray_address={cluster.address}")
+        assert json.loads((folder / "metrics.json").read_text())["steps"] >= 512
+    finally:
+        cluster.shutdown()
+
+
+def test_ctrl_c_saves_and_leaves_no_process(tmp_path):
+    arguments = [sys.executable, "-m", "agents.train", "vision=oracle", "workers=2", "num_envs=16", "steps=100000000"]
+    run = psutil.Popen([*arguments, f"out={tmp_path}"], stderr=subprocess.PIPE, text=True, start_new_session=True)
+    try:
+        while not (tmp_path / "last.pt").exists():
+            assert run.poll() is None
+            time.sleep(0.1)
+        time.sleep(3)
+        family = run.children(recursive=True)
+        os.killpg(run.pid, signal.SIGINT)  # as a terminal does
+        errors = run.communicate(timeout=90)[1]
+    finally:
+        if run.poll() is None:
+            run.kill()
+    assert run.returncode == 130
+    assert "Traceback" not in errors
+    assert model_file.load(tmp_path).steps == model_file.load(tmp_path / "last.pt").steps > 0
+    assert [each for each in psutil.wait_procs(family, 10)[1] if each.status() != psutil.STATUS_ZOMBIE] == []

@@ -1,0 +1,25 @@
+import pytest
+import torch
+
+from agents import train
+from agents.settings import TRAIN
+
+BRIEF = ["workers=0", "num_envs=8", "steps=512", "task.max_steps=100", "device=cpu"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """The networks here are tiny, and idle threads would spin on the cores that other tests use."""
+    torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """Run `agents.train` briefly in this process, and return the run's folder."""
+
+    def run(*overrides, primary=TRAIN):
+        out = tmp_path_factory.mktemp("run")
+        train.main(primary, [*BRIEF, f"out={out}", *overrides])
+        return out
+
+    return run
