@@ -1,6 +1,7 @@
 """Write a generated data set to disk: stills as a YOLO folder, clips as MOT sequences under clips/.
 
 python -m representations.generate dataset=robosub
+python -m representations.generate dataset=robosub backend=unity backend.build=PATH
 python -m representations.generate dataset=moving_digits data=FOLDER_WITH_MNIST
 """
 
@@ -11,7 +12,7 @@ from configs.compose import Primary
 from configs.schema import InputError
 from representations.datasets.settings import DataSettings, OnDisk
 
-PRIMARY = Primary("generate", ("representations/generate", "representations/data", "world"))
+PRIMARY = Primary("generate", ("representations/generate", "representations/data", "env", "world"))
 
 
 def main(primary: Primary, overrides: list[str]) -> Path:

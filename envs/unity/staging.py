@@ -1,6 +1,6 @@
 """Labelled stills from the scene's data-collection mode."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
@@ -23,7 +23,9 @@ class Still(NamedTuple):
     gate: np.ndarray  # (4,) left, top, right, bottom, as fractions of the frame, not cut to it; empty of area if hidden
 
 
-def stills(settings: EnvSettings, image_size: tuple[int, int], random: np.random.Generator) -> Iterator[Still]:
+def stills(
+    settings: EnvSettings, image_size: tuple[int, int], random: np.random.Generator
+) -> Generator[Still, None, None]:
     """An endless stream from one player, which quits when the stream is closed."""
     assert isinstance(settings.backend, UnityBackend)
     if settings.backend.protocol == "current":

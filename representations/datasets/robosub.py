@@ -32,7 +32,13 @@ class Camera(Protocol):
 
 
 def generate_robosub(dataset: Robosub, settings: DataSettings) -> Dataset:
-    camera: Camera = TwinCamera(dataset, settings)  # the one place that picks the back end
+    camera: Camera
+    if settings.backend.name == "twin":
+        camera = TwinCamera(dataset, settings)
+    else:
+        from representations.datasets.unity_camera import UnityCamera  # here, so that the twin needs no gRPC
+
+        camera = UnityCamera(dataset, settings)
     fps, splits = 1 / settings.scene.decision_interval, {}
     for stream, name in enumerate(SPLITS):
         stills, clips = getattr(dataset, name), getattr(dataset.clips, name)

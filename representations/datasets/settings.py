@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.schema import ImageSize, Seed, Settings, Share
+from envs.settings import AnyBackend
 from sim.world import World
 
 T = TypeVar("T", int, float)
@@ -87,7 +88,7 @@ class DataSettings(World):
 
     dataset: Annotated[Robosub | ScatteredDigits | MovingDigits | OnDisk, Field(discriminator="name")]
     data: Path | None
-    backend: Literal["twin"]
+    backend: AnyBackend
     seed: Seed
     out: Path | None
 

@@ -4,6 +4,6 @@ defaults:
   - _self_
 
 data: null
-backend: twin
+backend: {name: twin}
 seed: 0
 out: null

@@ -20,6 +20,7 @@ def play(argv=None):
     parser.add_argument("--csv", choices=("plain", "every-reset", "none", "short", "garbled"), default="plain")
     parser.add_argument("--terminal-rewards", action="store_true", help="as a rebuild that does not clear them")
     parser.add_argument("--end-on-reset", action="store_true", help="surface in the step before each forced reset")
+    parser.add_argument("--buoyant", action="store_true", help="rise, whatever the action")
     player = Player(parser.parse_known_args(argv)[0])
     with suppress(Quit):
         player.run()
@@ -71,8 +72,6 @@ class Player:
         self.scene.twin.reset(None, [self.next_seed()])
 
     def act(self, action):
-        from envs.rewards import Rewards
-
         scene, state = self.scene, self.scene.state
         if self.parameters.get("CollectData"):
             scene.stage(self.next_seed(), self.parameters)
@@ -80,11 +79,9 @@ class Player:
                 return {}
             self.reset(result=2)  # some staged poses touch the miss slab
             return {"done": True}
-        scene.twin.step([action])
+        scene.twin.step([[0, 0, 1, 0] if self.options.buoyant else action])
         result = 1 if state["emerged"] else 2 if state["in_miss_zone"] else 3 if state["in_target_zone"] else 0
-        if not hasattr(self, "rewards"):
-            self.rewards = Rewards(scene.settings.reward, scene.settings.task.max_steps)
-        reward = float(self.rewards(scene.twin.state, np.array([result == 3]), np.array([result in (1, 2)]))[0][0])
+        reward = float(scene.rewards(scene.twin.state, np.array([result == 3]), np.array([result in (1, 2)]))[0][0])
         timed_out = bool(state["steps"] > self.options.max_step)  # one decision late
         if not (result or timed_out):
             return {"reward": reward}

@@ -77,6 +77,12 @@ class Scene:
 
         return Twin(self.settings, 1, tuple(self._options.size))
 
+    @cached_property
+    def rewards(self):
+        from envs.rewards import Rewards
+
+        return Rewards(self.settings.reward, self.settings.task.max_steps)
+
     @property
     def state(self):
         return self.twin.state[0]
