@@ -10,14 +10,14 @@ from torch.nn import functional
 from representations.boxes import squared
 from representations.detectors.detector import Detections, Detector
 from representations.encoder import Encoder, ObjectLatents, Targets
-from representations.layers import Pyramid, as_images
+from representations.layers import as_images
 from representations.networks import ObjectNetwork
 from representations.objects.heads import BackgroundHead, CellHead, PatchDecoder
 from representations.objects.mixer import build_mixer
 from representations.objects.sequence import SequenceEncoder
+from representations.objects.thumbnails import Thumbnails
 from representations.objects.transformer import crop, merge_sorted, merge_weighted
 
-THUMBNAIL_GAIN = 8  # brings pixels to about the spread of batch-normalised features
 DEPTH_WIDTH = 8  # hidden channels of the depth encoder, which has one number to find
 
 
@@ -41,6 +41,7 @@ class ObjectModel(Encoder):
 
         self.detector = detector.requires_grad_(not network.frozen_detector)
         self.neck = copy.deepcopy(detector.neck).requires_grad_() if network.cloned_neck else None
+        self.thumbnails = Thumbnails(self.image_size, detector.shapes, network.thumbnail) if network.thumbnail else None
         self.mixer, channels = build_mixer(network, [shape[0] + 3 * network.thumbnail**2 for shape in detector.shapes])
         self.sequence = None
         if network.sequence:
@@ -65,7 +66,7 @@ class ObjectModel(Encoder):
         frames = clips.flatten(0, 1)
         found: Detections = self.detector(frames)
         pyramid = found.pyramid if self.neck is None else self.neck(found.trunk)
-        pyramid = self.mixer(self._with_thumbnails(pyramid, frames) if self.network.thumbnail else pyramid)
+        pyramid = self.mixer(pyramid if self.thumbnails is None else self.thumbnails(pyramid, as_images(frames)))
         if self.sequence is not None:
             pyramid, state = self.sequence(pyramid, state, reset)
         cells, present = self._sample(found) if sample else found.select(self.selection)
@@ -76,18 +77,6 @@ class ObjectModel(Encoder):
     def encode_clips(self, clips: Tensor, state: Tensor, reset: Tensor) -> tuple[ObjectLatents, Tensor]:
         scene, state = self.infer(clips, state, reset)
         return scene.objects.blanked(), state
-
-    def _with_thumbnails(self, pyramid: Pyramid, frames: Tensor) -> Pyramid:
-        """Give each cell a few pixels of its own. A small detector discards colour, which z_what needs."""
-        side, images, joined = self.network.thumbnail, as_images(frames), []
-        for level, (_, rows, columns) in zip(pyramid, self.detector.shapes, strict=True):
-            # Adaptive pooling would be one call, but it does not export.
-            size = rows * side, columns * side
-            kernel = [max(1, int(have) // want) for have, want in zip(images.shape[2:], size, strict=True)]
-            images = functional.interpolate(functional.avg_pool2d(images, kernel), size)
-            pixels = functional.pixel_unshuffle((images - 0.5) * THUMBNAIL_GAIN, side).to(level.dtype)
-            joined.append(torch.cat([level, pixels.contiguous(memory_format=torch.channels_last)], 1))
-        return joined
 
     def _sample(self, found: Detections) -> tuple[Tensor, Tensor]:
         """Up to `samples` cells drawn with their confidence (equation 3.3), then `negatives` of the others."""
