@@ -14,6 +14,8 @@ from representations.datasets.store import Batch
 from representations.encoder import Targets
 from representations.training.settings import Augmentation
 
+MAX_ZOOM = 6
+NEGATIVE_SHARE = 0.25  # of recoloured frames, in which dark and light change places
 MIN_KEPT = 0.25  # an object cropped to less than this share of its box loses its label
 
 
@@ -77,7 +79,13 @@ def _each(clips: Tensor, low: float, high: float) -> Tensor:
 def _draw_warps(boxes: Tensor, classes: Tensor, size: tuple[int, int], settings: Augmentation) -> tuple[Tensor, Tensor]:
     """A point p of the new image comes from `matrix` (N, 2, 2) @ p + `centre` (N, 2); images span -1 to 1."""
     count = len(boxes)
-    zoom = torch.empty(count, 1).uniform_(*map(math.log, settings.zoom)).exp()
+    real = classes.cpu() >= 0
+    target = boxes.cpu()[torch.arange(count), (torch.rand(real.shape) * real).argmax(1)]
+    aimed = real.any(1, keepdim=True) & (torch.rand(count, 1) < settings.aim)
+    zoom, height = (
+        torch.empty(count, 1).uniform_(*map(math.log, span)).exp() for span in (settings.zoom, settings.aim_height)
+    )
+    zoom = torch.where(aimed, (height / target[:, 3:]).clamp(1 / MAX_ZOOM, MAX_ZOOM), zoom)
     stretch = settings.stretch ** (torch.rand(count, 1) - 0.5)
     half = torch.cat([stretch, 1 / stretch], 1) / zoom
     angle = (2 * torch.rand(count) - 1) * math.radians(settings.rotation)
@@ -85,10 +93,7 @@ def _draw_warps(boxes: Tensor, classes: Tensor, size: tuple[int, int], settings:
     turn = torch.stack([angle.cos(), -angle.sin() / aspect, angle.sin() * aspect, angle.cos()], 1).view(-1, 2, 2)
 
     room, offset = (1 - half).abs(), 2 * torch.rand(count, 2) - 1
-    real = classes.cpu() >= 0
-    target = 2 * boxes.cpu()[torch.arange(count), (torch.rand(real.shape) * real).argmax(1), :2] - 1
-    aimed = real.any(1, keepdim=True) & (torch.rand(count, 1) < settings.aim)
-    centre = torch.where(aimed, (target + 0.8 * offset * half).clamp(-room, room), offset * room)
+    centre = torch.where(aimed, (2 * target[:, :2] - 1 + 0.8 * offset * half).clamp(-room, room), offset * room)
     return (turn * half[:, None]).to(boxes.device), centre.to(boxes.device)
 
 
@@ -99,12 +104,13 @@ def _warp_clips(clips: Tensor, matrix: Tensor, centre: Tensor, size: tuple[int, 
     grid = (across.flatten(1)[:, None] + down).unflatten(2, (-1, 2)).repeat_interleave(clips.shape[1], 0)
     # Beyond the image is its mean colour: a mirrored border would hold objects with no label.
     images = _images(clips).float()
-    mean = _mean(images)
-    return _clips(functional.grid_sample(images - mean, grid, align_corners=False).add_(mean), clips)
+    warped = functional.grid_sample(images, grid, padding_mode="border", align_corners=False)
+    outside = torch.maximum(grid[..., 0].abs(), grid[..., 1].abs())[:, None] > 1
+    return _clips(torch.where(outside, _mean(images), warped), clips)
 
 
 def _mean(images: Tensor) -> Tensor:
-    return images[..., ::4, ::4].mean((2, 3), keepdim=True)
+    return images[..., ::8, ::8].mean((2, 3), keepdim=True)
 
 
 def _warp_boxes(boxes: Tensor, matrix: Tensor, centre: Tensor) -> Tensor:
@@ -132,7 +138,8 @@ def _recolour(clips: Tensor) -> Tensor:
     """Colours are mixed at random, so that one scene's clothes and ground do not define its objects."""
     mix = torch.randn(len(clips), 3, 3) * 0.6
     mix += (1 - mix.sum(1, keepdim=True)) / 3  # grey stays grey
-    return (clips.flatten(1, 3) @ mix.to(clips.device)).view_as(clips) + _each(clips, -40, 40)
+    mix[torch.rand(len(clips)) < NEGATIVE_SHARE] *= -1
+    return ((clips - 128).flatten(1, 3) @ mix.to(clips.device)).view_as(clips) + _each(clips, 88, 168)
 
 
 def _ghost(clips: Tensor, others: Tensor) -> Tensor:

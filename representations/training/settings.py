@@ -24,6 +24,7 @@ class Augmentation(Settings):
     stretch: float = Field(ge=1)
     rotation: float = Field(ge=0, le=45)
     aim: Share
+    aim_height: PositiveRange
     blur: Share
     noise: Share
     noise_level: NonNegativeFloat

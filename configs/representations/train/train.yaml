@@ -49,7 +49,8 @@ augment:
   zoom: [1.0, 1.3]
   stretch: 1.1
   rotation: 3  # degrees
-  aim: 0  # share of crops that are made to hold an object
+  aim: 0  # share of crops that are made to hold an object ...
+  aim_height: [0.1, 0.7]  # ... and zoomed until it is this high, as a share of the image
   blur: 0.1
   noise: 0.1
   noise_level: 4  # the largest deviation, in grey levels

@@ -4,7 +4,7 @@ selection: {slots: 12, threshold: 0.2}
 layout: wide
 background: false
 thumbnail: 0
-augment: {flip: 0, warp: 0.5, zoom: [0.85, 1.1], stretch: 1.3, rotation: 12, blur: 0, noise: 0, contrast: 0}
+augment: {flip: 0, warp: 0.5, zoom: [0.85, 1.1], stretch: 1.3, rotation: 3, blur: 0, noise: 0, contrast: 0}
 ssd:
   steps: 6000
   batch_size: 32

@@ -8,19 +8,20 @@ validation: {frames: 200, times: 4}
 augment:
   detail: 2
   warp: 1
-  zoom: [0.6, 4.5]
+  zoom: [0.8, 4]
   stretch: 1.6
   rotation: 4
   aim: 0.8
+  aim_height: [0.12, 0.7]
   blur: 0.2
-  noise: 0.2
+  noise: 0.1
   noise_level: 8
   contrast: 0.8
   contrast_range: [0.5, 1.8]
   recolour: 0.7
   ghost: 0.6
 ssd: {steps: 4000, batch_size: 16}
-yolo: {steps: 5000, batch_size: 16}
+yolo: {steps: 4000, batch_size: 16}
 ssdir:
   steps: 800
   batch_size: 16

@@ -4,7 +4,7 @@ selection: {slots: 8, threshold: 0.25}
 layout: wide
 background: false
 thumbnail: 0
-augment: {flip: 0, warp: 0.5, zoom: [0.9, 1.1], stretch: 1.2, rotation: 10, blur: 0, noise: 0, contrast: 0}
+augment: {flip: 0, warp: 0.5, zoom: [0.9, 1.1], stretch: 1.2, rotation: 3, blur: 0, noise: 0, contrast: 0}
 yolo: {steps: 5000}
 ssdir:
   network: {what_size: 64, what_width: 64, samples: 8}
