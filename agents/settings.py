@@ -124,9 +124,7 @@ class TrainSettings(RunSettings):
     @model_validator(mode="after")
     def _appo_has_workers(self) -> Self:
         if self.algo.name == "appo" and (not self.workers or self.perception.placement == "driver"):
-            raise ValueError(
-                "algo=appo runs perception on Ray workers, so not with workers=0 or placement=driver"
-            )
+            raise ValueError("algo=appo runs perception on Ray workers, so not with workers=0 or placement=driver")
         return self
 
 

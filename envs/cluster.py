@@ -19,6 +19,7 @@ def guarded_ray(loopback: bool = True) -> Any:
     """Import Ray such that nodes which this process starts contact nobody."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"  # or each worker copies the working folder and runs uv again
+    os.environ.setdefault("RAY_DEDUP_LOGS_SKIP_REGEX", "DeprecationWarning")  # RLlib warns about its own imports
     if loopback:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray
@@ -52,6 +53,8 @@ def ray_session(workers: int, address: str | None = None) -> Iterator[Any]:
                     object_store_memory=OBJECT_STORE_BYTES,
                     include_dashboard=False,
                     logging_level=logging.ERROR,
+                    # A shard's features would otherwise be just large enough for the slower path, the object store.
+                    _system_config={"max_direct_call_object_size": 2**22},
                     **NO_ACCELERATORS,
                 )
         if threading.current_thread() is threading.main_thread():

@@ -13,16 +13,19 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from ray.rllib.algorithms.appo import APPO, APPOConfig
 from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+from ray.tune import register_env
 
-from agents.episodes import Episode
 from agents.learners import Update
-from agents.learners.rllib_module import Loss, Module, Reporting, Reports
+from agents.learners.rllib_module import Loss, Module, Reporting
 from agents.network import Network
 from agents.settings import TrainSettings
 from agents.wiring import EnvFactory
 from envs.batch import action_space
 
+ENV = "auvnav"
+
 log = logging.getLogger(__name__)
+logging.getLogger("ray.rllib").setLevel(logging.ERROR)  # its warnings are notes for its own developers
 
 
 class AppoLearner:
@@ -39,34 +42,32 @@ class AppoLearner:
             self._env.close()
             raise
         self._loss: Loss = self._appo.learner_group._learner  # type: ignore[union-attr, assignment]
-        self._heard = dict.fromkeys(range(1, workers + 1), time.monotonic())
-        self._left = time.monotonic()
+        self._silent = dict.fromkeys(range(1, workers + 1), 0.0)  # seconds, by worker
         self._replaced = 0
 
     def update(self, learning_rate: float) -> Update:
+        appo, began = self._appo, time.monotonic()
         self._loss.optimiser.param_groups[0]["lr"] = learning_rate
-        away = time.monotonic() - self._left  # nobody was listening to the workers meanwhile
-        result = self._appo.train()
-        self._left = now = time.monotonic()
-        reports = [each.value for each in result.get("env_runners", {}).get("reports", [])]
-        self._heard = {worker: at + away for worker, at in self._heard.items()} | {each[0]: now for each in reports}
-        self._watch_workers(result["fault_tolerance"]["num_remote_worker_restarts"])
+        self._loss.decisions, self._loss.episodes, appo.heard_from = 0, [], set()
+        result = appo.train()
+        self._watch_workers(time.monotonic() - began)
         with self._loss.lock:
             self._network.load_state_dict(self._loss.module[DEFAULT_MODULE_ID].network.state_dict())
         losses = result.get("learners", {}).get(DEFAULT_MODULE_ID, {})
         scalars = {name: float(losses[name]) for name in ("policy_loss", "vf_loss", "entropy") if name in losses}
-        episodes = [Episode(*fields) for each in reports for fields in each[2]]
-        return Update(sum(each[1] for each in reports), episodes, scalars)
+        return Update(self._loss.decisions, self._loss.episodes, scalars)
 
-    def _watch_workers(self, restarts: int) -> None:
+    def _watch_workers(self, seconds: float) -> None:
         """RLlib restarts a dead worker, but waits for a hung one for ever."""
-        settings, now = self._settings, time.monotonic()
-        for worker, at in self._heard.items():
-            if now - at > settings.worker_timeout:
-                log.warning("replacing worker %d, which has been silent for %.0f s", worker, now - at)
-                self._heard[worker], self._replaced = now, self._replaced + 1
-                ray.kill(self._appo.env_runner_group._worker_manager.actors()[worker], no_restart=False)  # type: ignore[union-attr]
-        if max(restarts, self._replaced) > settings.worker_restarts:
+        settings, group = self._settings, self._appo.env_runner_group
+        assert group is not None
+        for worker in self._silent:
+            self._silent[worker] = 0.0 if worker in self._appo.heard_from else self._silent[worker] + seconds
+            if self._silent[worker] > settings.worker_timeout:
+                log.warning("replacing worker %d, which has been silent for %.0f s", worker, self._silent[worker])
+                self._silent[worker], self._replaced = 0.0, self._replaced + 1
+                ray.kill(group._worker_manager.actors()[worker], no_restart=False)
+        if max(group.num_remote_worker_restarts(), self._replaced) > settings.worker_restarts:
             raise ChildProcessError(f"a worker died or hung, and all {settings.worker_restarts} restarts are used")
 
     def lend_envs(self) -> VectorEnv:
@@ -85,6 +86,16 @@ class AppoLearner:
 
 
 class _Appo(APPO):
+    heard_from: set[int]
+
+    def _sample_and_get_connector_states(self) -> Any:
+        if not self.env_runner_group.num_healthy_remote_workers():  # type: ignore[union-attr]
+            time.sleep(0.1)  # RLlib would fall back on envs in this process, and it has none
+            return [], [], [], set()
+        arrived = super()._sample_and_get_connector_states()
+        self.heard_from |= arrived[-1]
+        return arrived
+
     def _setup_logdir(self) -> None:
         """The run has its own folder; RLlib would make another under the user's home."""
 
@@ -101,10 +112,11 @@ def _config(
     weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
     # One step longer than a report, for the masked step that carries the final value.
     model = {"spaces": dict(spaces), "policy": settings.policy, "weights": weights, "max_seq_len": algo.rollout + 1}
+    register_env(ENV, partial(_worker_env, factory, algo.reward_scale))
     return (
         APPOConfig()
         .environment(
-            partial(_worker_env, factory, algo.reward_scale),
+            ENV,
             observation_space=spaces,
             action_space=action_space(),
             normalize_actions=False,
@@ -126,7 +138,7 @@ def _config(
             train_batch_size_per_learner=max(algo.rollout * envs_each * workers // algo.minibatches, algo.rollout),
             circular_buffer_num_batches=2,
             circular_buffer_iterations_per_batch=algo.epochs,
-            target_network_update_freq=0,
+            target_network_update_freq=1,
             broadcast_interval=1,
             timeout_s_sampler_manager=0.02,
             gamma=algo.gamma,
@@ -135,7 +147,7 @@ def _config(
             vf_loss_coeff=2 * algo.value_weight,  # RLlib halves the squared error
             grad_clip=algo.max_grad_norm,
         )
-        .callbacks(Reports)
+        .fault_tolerance(delay_between_env_runner_restarts_s=0, env_runner_health_probe_timeout_s=1)
         .reporting(min_time_s_per_iteration=1)
         .debugging(seed=seed % 2**31, log_level="ERROR", log_sys_usage=False)
     )

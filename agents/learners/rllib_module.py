@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from gymnasium.vector import VectorEnv, VectorWrapper
 from ray.rllib.algorithms.appo.torch.appo_torch_learner import APPOTorchLearner
-from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.core.columns import Columns
 from ray.rllib.core.distribution.torch.torch_distribution import TorchDiagGaussian
 from ray.rllib.core.learner.utils import make_target_network
@@ -16,7 +15,7 @@ from ray.rllib.core.rl_module.apis import TARGET_NETWORK_ACTION_DIST_INPUTS, Tar
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
-from agents.episodes import Tally
+from agents.episodes import Episode, Tally
 from agents.learners.optimiser import optimiser_of
 from agents.network import Memory, Network
 from agents.wiring import Purpose, env_seed
@@ -82,6 +81,10 @@ def _policy(network: Network, features: Tensor, memory: Tensor) -> tuple[Tensor,
 class Loss(APPOTorchLearner):
     """It runs on a thread of its own, so others read its weights and optimiser under `lock`."""
 
+    # What has arrived from the workers since the caller last cleared these.
+    decisions: int
+    episodes: list[Episode]
+
     def build(self) -> None:
         self.lock = threading.Lock()
         super().build()
@@ -90,6 +93,13 @@ class Loss(APPOTorchLearner):
         network = self.module[module_id].network
         self.optimiser = optimiser_of(network, config.learner_config_dict["algo"])
         self.register_optimizer(module_id=module_id, optimizer=self.optimiser, params=list(network.parameters()))
+
+    def update(self, training_data: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        training_data.solve_refs()
+        pieces = training_data.episodes
+        self.decisions += sum(map(len, pieces))
+        self.episodes += [piece.get_infos(-1)["tally"] for piece in pieces if piece.is_done]
+        return super().update(training_data, **kwargs) if pieces else {}
 
     def apply_gradients(self, gradients_dict: Any) -> None:
         with self.lock:
@@ -110,11 +120,11 @@ def bootstrapped(batch: Batch, values: Tensor) -> Tensor:
 
 
 class Reporting(VectorWrapper):
-    """Over a next-step env: scales rewards, tallies episodes, and drops the infos, which RLlib would store per step."""
+    """Over a next-step env: scales rewards, and cuts the infos, which RLlib stores, down to each episode's tally."""
 
     def __init__(self, env: VectorEnv, reward_scale: float) -> None:
         super().__init__(env)
-        self._reward_scale, self.finished = reward_scale, list[tuple[Any, ...]]()
+        self._reward_scale = reward_scale
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Arrays, Arrays]:
         # RLlib's workers get consecutive seeds, and so do a batch's envs: unscrambled, they would share episodes.
@@ -124,23 +134,8 @@ class Reporting(VectorWrapper):
 
     def step(self, actions: Any) -> Step:
         step = observation, rewards, terminated, truncated, _ = self.env.step(np.asarray(actions))
-        self.finished += map(tuple, self._tally.add(step, self._stepping))
-        self._stepping = ~(terminated | truncated)
-        return observation, rewards * self._reward_scale, terminated, truncated, {}
-
-
-class Reports(RLlibCallback):
-    """Sends the learner each worker's finished episodes, through RLlib's metrics."""
-
-    def on_sample_end(self, *, env_runner: Any = None, metrics_logger: Any = None, samples: Any, **kwargs: Any) -> None:
-        env = env_runner.env.env
-        finished, env.finished = env.finished, []
-        report = env_runner.worker_index, sum(map(len, samples)), finished
-        metrics_logger.log_value("reports", Sealed(report), reduce="item_series")
-
-
-class Sealed:
-    """Keeps RLlib from walking into a value as if it were nested metrics."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
+        tallies, ended = np.full(self.num_envs, None, object), terminated | truncated
+        for episode in self._tally.add(step, self._stepping):
+            tallies[episode.env] = episode
+        self._stepping = ~ended
+        return observation, rewards * self._reward_scale, terminated, truncated, {"tally": tallies, "_tally": ended}

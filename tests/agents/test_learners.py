@@ -50,10 +50,14 @@ def test_minibatches_replay_the_rollout_exactly():
     _, ppo, _, _ = rollout()
     batches = list(ppo.rollout_buffer.get())
     for batch in batches:
-        values, log_prob, _ = ppo.policy.evaluate_actions(batch.observations, batch.actions, batch.lstm_states, batch.episode_starts)
+        values, log_prob, _ = ppo.policy.evaluate_actions(
+            batch.observations, batch.actions, batch.lstm_states, batch.episode_starts
+        )
         torch.testing.assert_close(values[:, 0], batch.old_values)
         torch.testing.assert_close(log_prob, batch.old_log_prob, atol=1e-3, rtol=0)
-    assert sorted(torch.cat([batch.returns for batch in batches]).tolist()) == sorted(ppo.rollout_buffer.returns.ravel())
+    assert sorted(torch.cat([batch.returns for batch in batches]).tolist()) == sorted(
+        ppo.rollout_buffer.returns.ravel()
+    )
 
 
 def test_a_lost_step_has_no_advantage_and_its_episode_does_not_count():
@@ -71,12 +75,20 @@ def test_v_trace_bootstraps_across_a_cut():
     values, mask = torch.tensor([[1.0], [5.0]]), torch.tensor([[1.0], [0.0]])
     rewards = bootstrapped({"loss_mask": mask, "rewards": torch.tensor([[2.0], [0.0]])}, values)
     same = {"target_action_log_probs": 0 * mask, "behaviour_action_log_probs": 0 * mask}
-    targets, _ = vtrace_torch(**same, discounts=0.9 * mask, rewards=rewards, values=values, bootstrap_values=torch.zeros(1))
+    targets, _ = vtrace_torch(
+        **same, discounts=0.9 * mask, rewards=rewards, values=values, bootstrap_values=torch.zeros(1)
+    )
     assert targets[0].item() == approx(2 + 0.9 * 5)
 
 
 @pytest.mark.parametrize("algo", ["ppo", "a2c"])
 def test_a_short_run_learns(trained, algo):
-    budget = ["num_envs=128", "steps=250000", "task.max_steps=1500", "evaluation.episodes=32", "evaluation.final_episodes=200"]
+    budget = [
+        "num_envs=128",
+        "steps=250000",
+        "task.max_steps=1500",
+        "evaluation.episodes=32",
+        "evaluation.final_episodes=200",
+    ]
     metrics = json.loads((trained("vision=oracle", f"algo={algo}", *budget) / "metrics.json").read_text())
     assert metrics["success"] > 0.5  # an untrained policy never arrives

@@ -36,7 +36,13 @@ def test_short_episodes_are_not_over_counted():
 def test_the_metrics_by_hand():
     episodes = [Episode(0, 0, "success", 10, 1, 20, True), Episode(1, 0, "timeout", 2, 3, 400, False)]
     metrics = summary(episodes)
-    assert [metrics[key] for key in ("success", "timeout", "collision", "mean_reward", "mean_length")] == [0.5, 0.5, 0.5, 6, 210]
+    assert [metrics[key] for key in ("success", "timeout", "collision", "mean_reward", "mean_length")] == [
+        0.5,
+        0.5,
+        0.5,
+        6,
+        210,
+    ]
     assert wilson(81, 263) == approx((0.2553, 0.3662), abs=1e-4)  # Newcombe (1998), table II
     assert wilson(0, 20) == approx((0, 0.1611), abs=1e-4)
 
@@ -53,14 +59,18 @@ def test_a_flights_measures_by_hand():
 def test_the_shipped_policys_evaluation(tmp_path):
     shutil.copy(model_file.PRETRAINED, tmp_path / HOSTILE)
     out = tmp_path / "out"
-    metrics = evaluate.main(evaluate.EVALUATE, [f"model={tmp_path / HOSTILE}", f"out={out}", "episodes=100", "num_envs=30"])
+    metrics = evaluate.main(
+        evaluate.EVALUATE, [f"model={tmp_path / HOSTILE}", f"out={out}", "episodes=100", "num_envs=30"]
+    )
     assert metrics["success"] >= 0.95
     episodes, moments = table(out / "episodes.csv"), table(out / "trajectories.csv")
     assert len(moments) == round(100 * (metrics["mean_length"] + 1))
     assert sum(float(row["reward"] or 0) for row in moments) / 100 == approx(metrics["mean_reward"], abs=1e-2)
     assert all(float(row["depth"]) == approx(max(11 - float(row["y"]), 0), abs=1e-3) for row in moments)
     assert sum(band["episodes"] for band in metrics["success_by_bearing"]) == 100
-    assert imageio_ffmpeg.count_frames_and_secs(out / "camera.mp4")[0] == sum(int(row["length"]) for row in episodes[:4])
+    assert imageio_ffmpeg.count_frames_and_secs(out / "camera.mp4")[0] == sum(
+        int(row["length"]) for row in episodes[:4]
+    )
     page = (out / "report.html").read_text("utf-8")
     assert "&lt;img src=x&gt;" in page
     assert page.count('src="') == page.count('src="data:') == 3
@@ -74,15 +84,24 @@ def test_overrides_change_the_scene_that_a_model_is_evaluated_in(tmp_path):
 def test_comparing_runs(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     source = trained("vision=none")
-    for name, seed, vision, success in (("a", 0, "none", 0.5), ("b", 1, "none", 0.6), ("c", 2, "none", 0.7), (HOSTILE, 0, HOSTILE, 1)):
+    for name, seed, vision, success in (
+        ("a", 0, "none", 0.5),
+        ("b", 1, "none", 0.6),
+        ("c", 2, "none", 0.7),
+        (HOSTILE, 0, HOSTILE, 1),
+    ):
         folder = Path(shutil.copytree(source, name))
         config = (source / "config.yaml").read_text().replace("seed: 0", f"seed: {seed}")
         (folder / "config.yaml").write_text(config.replace("name: none", f"name: '{vision}'"), "utf-8")
-        (folder / "metrics.json").write_text(json.dumps(json.loads((source / "metrics.json").read_text()) | {"success": success}))
+        (folder / "metrics.json").write_text(
+            json.dumps(json.loads((source / "metrics.json").read_text()) | {"success": success})
+        )
     compare.main(compare.COMPARE, ["runs=*", "out=out"])
     alone, three = table(Path("out/results.csv"))
     half = 4.302653 * 0.1 / np.sqrt(3)
-    assert [float(three[key]) for key in ("success", "success_low", "success_high")] == approx([0.6, 0.6 - half, 0.6 + half], abs=1e-5)
+    assert [float(three[key]) for key in ("success", "success_low", "success_high")] == approx(
+        [0.6, 0.6 - half, 0.6 + half], abs=1e-5
+    )
     assert (alone["variant"], alone["success_low"]) == (f"'{HOSTILE}", "")
     assert table(Path("out/runs.csv"))[0]["run"] == f"'{HOSTILE}"
     assert "<img src=x>" not in Path("out/report.html").read_text("utf-8")
@@ -100,7 +119,9 @@ def test_the_exported_controller_acts_as_the_model_does(trained, tmp_path, visio
     (observation, info), reset, resets, flown = env.reset(seed=0), np.ones(1, bool), 0, []
     for _ in range(200):
         actions, state = controller.act(observation["image"], observation["sensors"], state, reset)
-        assert autopilot.act(observation["image"][0], observation["sensors"][0], reset[0]) == approx(actions[0], abs=2e-4)
+        assert autopilot.act(observation["image"][0], observation["sensors"][0], reset[0]) == approx(
+            actions[0], abs=2e-4
+        )
         observation, _, reset, _, info = env.step(pilot(observation, info))
         resets, flown = resets + reset[0], [*flown, actions]
     assert resets > 1

@@ -64,7 +64,14 @@ def test_model_pt_is_the_best_and_not_the_latest(trained, monkeypatch):
 
 
 def test_resuming_continues_counters_optimiser_schedule_and_logs(trained):
-    folder = trained("vision=oracle", "algo.rollout=16", "algo.minibatches=4", "algo.epochs=2", "algo.learning_rate=1e-3", "algo.final_learning_rate_share=0")
+    folder = trained(
+        "vision=oracle",
+        "algo.rollout=16",
+        "algo.minibatches=4",
+        "algo.epochs=2",
+        "algo.learning_rate=1e-3",
+        "algo.final_learning_rate_share=0",
+    )
     train.main(TRAIN, [f"resume={folder}", "steps=1024"])
     last = model_file.read(folder / "last.pt")
     optimiser = last["training"]["learner"]["optimiser"]
@@ -157,7 +164,9 @@ def broken(tmp_path_factory):
         (evaluate, "model={broken}/future.pt", "version 99"),
     ],
 )
-def test_bad_input_gets_one_line_before_workers_start(module, arguments, message, broken, tmp_path, capsys, monkeypatch):
+def test_bad_input_gets_one_line_before_workers_start(
+    module, arguments, message, broken, tmp_path, capsys, monkeypatch
+):
     monkeypatch.setattr("agents.wiring.ray_session", lambda *args: pytest.fail("workers started"))
     primary = TRAIN if module is train else evaluate.EVALUATE
     with pytest.raises(SystemExit, match="2"):

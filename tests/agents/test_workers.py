@@ -47,7 +47,9 @@ class TestInOneCluster:
         commands = [" ".join(process.cmdline()) for process in family]
         assert any("raylet" in each for each in commands)
         assert not any("dashboard.py" in each for each in commands)
-        ends = [end for process in family for each in process.net_connections() for end in (each.laddr, each.raddr) if end]
+        ends = [
+            end for process in family for each in process.net_connections() for end in (each.laddr, each.raddr) if end
+        ]
         assert ends
         assert {end.ip for end in ends} <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
 
@@ -70,7 +72,9 @@ class TestInOneCluster:
     @pytest.mark.parametrize(("blow", "mode"), [(signal.SIGKILL, "SameStep"), (signal.SIGSTOP, "Disabled")])
     def test_a_killed_or_hung_worker_is_replaced_until_the_cap(self, ray, blow, mode):
         factory, others = EnvFactory(env_settings(), None), workers()
-        sharded = ShardedEnv(ray, EnvFactory(factory.settings, None, autoreset=AutoresetMode(mode)), 4, 2, 60, restarts=1)
+        sharded = ShardedEnv(
+            ray, EnvFactory(factory.settings, None, autoreset=AutoresetMode(mode)), 4, 2, 60, restarts=1
+        )
         env, struck = sharded if mode == "SameStep" else factory.finish(sharded), []
 
         def strike(*_):
@@ -113,7 +117,12 @@ def test_a_cluster_of_two_nodes_trains(trained):
     cluster = Cluster()
     try:
         for _ in range(2):
-            node = {"num_cpus": 1, "object_store_memory": OBJECT_STORE_BYTES, "include_dashboard": False, **NO_ACCELERATORS}
+            node = {
+                "num_cpus": 1,
+                "object_store_memory": OBJECT_STORE_BYTES,
+                "include_dashboard": False,
+                **NO_ACCELERATORS,
+            }
             cluster.add_node(**node)
         with ray_session(2, cluster.address) as ray:
             env = ShardedEnv(ray, EnvFactory(env_settings(), None), 2, 2, 60, 0)

@@ -29,7 +29,11 @@ def test_every_vision_option_composes(vision):
 
 
 def test_a_run_is_never_overwritten_nor_written_by_two(tmp_path):
-    with claimed(tmp_path, "run", Nothing()), pytest.raises(InputError, match="still writing"), reopened(tmp_path, Nothing()):
+    with (
+        claimed(tmp_path, "run", Nothing()),
+        pytest.raises(InputError, match="still writing"),
+        reopened(tmp_path, Nothing()),
+    ):
         pass
     with pytest.raises(InputError, match="already holds a run"), claimed(tmp_path, "run", Nothing()):
         pass

@@ -99,7 +99,9 @@ def test_actions_are_clipped():
     assert (sensors[0] == sensors[1]).all()
 
 
-@pytest.mark.parametrize(("action", "message"), [([0, np.nan, 0, 0], "NaN"), ([np.inf, 0, 0, 0], "infinite"), ([0, 0], "shape")])
+@pytest.mark.parametrize(
+    ("action", "message"), [([0, np.nan, 0, 0], "NaN"), ([np.inf, 0, 0, 0], "infinite"), ([0, 0], "shape")]
+)
 def test_a_bad_action_is_refused_and_the_episode_goes_on(action, message):
     env = gymnasium.make(GATE, image_size=None).unwrapped
     env.reset(seed=0)

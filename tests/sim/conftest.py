@@ -17,7 +17,11 @@ def posed():
         yaw_pitch_roll = np.atleast_2d(angles)[:, [1, 0, 2]]
         twin.state["position"] = positions
         twin.state["axes"] = Rotation.from_euler("YXZ", yaw_pitch_roll, degrees=True).as_matrix().transpose(0, 2, 1)
-        twin.poses["origin"][:, 0], twin.poses["axes"][:, 0], twin.poses["shown"][:, 1:] = (10, 8, -22), np.eye(3), False
+        twin.poses["origin"][:, 0], twin.poses["axes"][:, 0], twin.poses["shown"][:, 1:] = (
+            (10, 8, -22),
+            np.eye(3),
+            False,
+        )
         twin.state["gate_centre"], twin.state["gate_axes"] = (11.562, 8.8, -22), np.eye(3)
         return twin
 

@@ -60,9 +60,15 @@ def test_a_post_narrower_than_a_pixel_keeps_its_weight_wherever_it_falls(posed):
 
 
 def test_fog_keeps_exp_of_minus_density_times_distance(posed):
-    assert [transmittance(np.float32(x)) for x in np.arange(0, 40, 0.25)] == approx(np.exp(-np.arange(0, 40, 0.25)), abs=2e-4)
+    assert [transmittance(np.float32(x)) for x in np.arange(0, 40, 0.25)] == approx(
+        np.exp(-np.arange(0, 40, 0.25)), abs=2e-4
+    )
     twin = posed((12.945 + 0.045, 8.9, -26.12), image_size=(200, 200))  # 4 m before the red strip
-    twin.conditions["fog_density"], twin.conditions["fog_colour"], twin.conditions["sunlight"] = 0.25, (0.2, 0.6, 0.6), 0
+    twin.conditions["fog_density"], twin.conditions["fog_colour"], twin.conditions["sunlight"] = (
+        0.25,
+        (0.2, 0.6, 0.6),
+        0,
+    )
     expected = np.exp(-1) * 0.55 * np.array([0.8, 0, 0.02]) + (1 - np.exp(-1)) * np.array([0.2, 0.6, 0.6])
     assert twin.render()[0, 100, 100] == approx(255 * expected, abs=1)
 

@@ -102,11 +102,17 @@ def test_posts_and_plates_are_solid_and_the_opening_is_not(posed):
 def test_the_triggers_agree_with_a_linear_program(posed):
     random = np.random.default_rng(2)
     corner = np.array([12.85, 9.1, -23.5])  # of the target zone
-    twin = posed(corner + random.uniform(-0.15, 0.2, (150, 3)) * (1, 1, -1), random.uniform(-80, 80, (150, 3)), "vehicle.levelling_torque=0")
+    twin = posed(
+        corner + random.uniform(-0.15, 0.2, (150, 3)) * (1, 1, -1),
+        random.uniform(-80, 80, (150, 3)),
+        "vehicle.levelling_torque=0",
+    )
     twin.step(np.zeros(4))
     for state in twin.state:
         axes, centre = state["axes"], state["axes"] @ state["position"]
         limits = np.concatenate([CORNERS[-1] + centre, CORNERS[-1] - centre])
-        shared = linprog(np.zeros(3), np.vstack([axes, -axes]), limits, bounds=[(10.35, 12.85), (5.1, 9.1), (-23.5, -20.5)])
+        shared = linprog(
+            np.zeros(3), np.vstack([axes, -axes]), limits, bounds=[(10.35, 12.85), (5.1, 9.1), (-23.5, -20.5)]
+        )
         assert state["in_target_zone"] == shared.success
     assert 0.2 < twin.state["in_target_zone"].mean() < 0.9

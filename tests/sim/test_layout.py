@@ -41,7 +41,8 @@ def test_start_statistics_match_the_scenes(starts):
 
 
 @pytest.mark.parametrize(
-    ("sign_x", "sign_z", "headings", "side"), [(1, 1, {0, 270}, 1), (-1, 1, {0, 90}, -1), (1, -1, {180, 270}, -1), (-1, -1, {180, 90}, 1)]
+    ("sign_x", "sign_z", "headings", "side"),
+    [(1, 1, {0, 270}, 1), (-1, 1, {0, 90}, -1), (1, -1, {180, 270}, -1), (-1, -1, {180, 90}, 1)],
 )
 def test_each_quarter(starts, sign_x, sign_z, headings, side):
     x, _, z = starts.state["position"].T
@@ -72,13 +73,20 @@ def test_staged_vehicles_face_the_gate_from_inside_the_pool():
     assert twin.boxes().in_view[:, 0].tolist() == [True, False] * 250
     x, y, z = twin.state["position"].T
     assert (np.hypot(x, np.abs(z) + 19.05) < 49.5).all()
-    assert (np.linalg.norm((twin.poses["origin"][:, 1:] - twin.state["gate_centre"][:, None])[..., ::2], axis=2) <= 4).all()
+    assert (
+        np.linalg.norm((twin.poses["origin"][:, 1:] - twin.state["gate_centre"][:, None])[..., ::2], axis=2) <= 4
+    ).all()
     assert y.min() >= 7.4
 
 
 @pytest.mark.parametrize(
     ("override", "named"),
-    [("vehicle.mass=0", "vehicle.mass"), ("water.fog_density=[0.4,0.1]", "water.fog_density"), ("vehicle.drag=60", "vehicle.drag"), ("camera.near=nan", "camera.near")],
+    [
+        ("vehicle.mass=0", "vehicle.mass"),
+        ("water.fog_density=[0.4,0.1]", "water.fog_density"),
+        ("vehicle.drag=60", "vehicle.drag"),
+        ("camera.near=nan", "camera.near"),
+    ],
 )
 def test_an_impossible_world_is_refused_by_field(override, named):
     with pytest.raises(InputError, match=named):

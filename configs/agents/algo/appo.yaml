@@ -1,6 +1,6 @@
 # @package _global_
 # Asynchronous PPO on RLlib. Each worker flies its own copy of the policy, so a slow simulator holds up no other.
-defaults: [ppo, _self_]
+defaults: [ppo@algo, _self_]
 num_envs: 96
 algo:
   name: appo
