@@ -9,6 +9,6 @@ model: ???  # a model file or a run's folder, `pretrained`, or `pilot`
 out: null  # a new folder under runs/
 episodes: 1000
 seed: 0
-num_envs: 250
+num_envs: 50
 workers: 0
 video_episodes: 4
