@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from configs.schema import InputError
 from representations.datasets.files import resized
 from representations.datasets.records import Clip, Frame
 from representations.encoder import Encoder, ObjectLatents
@@ -50,8 +51,9 @@ def chunks(model: Encoder, clips: Iterable[Clip]) -> Iterator[Chunk]:
             yield packed(places)
             places = []
         places.append(place)
-    if places:
-        yield packed(places)
+    if not places:
+        raise InputError("the data holds no frames")
+    yield packed(places)
 
 
 @torch.no_grad()

@@ -93,7 +93,7 @@ def class_table(dataset: Dataset, wanted: Sequence[str]) -> np.ndarray:
     table = np.array([wanted.index(name) if name in wanted else -1 for name in have], np.int64)
     if not have or (table >= 0).any():
         return table
-    # A folder with no list of names calls its classes by their numbers.
-    if len(have) <= len(wanted) and (len(wanted) == 1 or all(map(str.isdecimal, have))):
-        return np.arange(len(have))
+    # A folder with no list of names calls its classes by their numbers, and a lone class needs no name.
+    if all(map(str.isdecimal, have)) or len(have) == len(wanted) == 1:
+        return np.array([at if at < len(wanted) else -1 for at in range(len(have))])
     raise InputError(f"{dataset.source} has classes {', '.join(have)}, and none of {', '.join(wanted)}")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -135,6 +136,8 @@ def _read(
     if "rdir" in stages and not split.clips:
         raise InputError(f"rdir learns from clips, and {dataset.source} has none; give MOT sequences or videos")
     table = class_table(dataset, model.classes) if supervised else None
+    if settings.init and table is not None and (unknown := list(compress(dataset.classes, table < 0))):
+        print(f"The model of init= has no class {', '.join(unknown)}, so those boxes are left out")
     height, width = (round(side * settings.augment.detail) for side in model.image_size)
     stores: dict[tuple[str, bool], FrameStore] = {}
 

@@ -200,6 +200,7 @@ def test_classes_are_matched_by_name_and_else_by_number():
 
     assert table(("buoy", "gate"), ("gate",)) == [-1, 0]
     assert table(("0",), ("gate", "path")) == [0]
+    assert table(("0", "1"), ("gate",)) == [0, -1]
     assert table(("buoy", "gate"), ("object",)) == [0, 0]
     with pytest.raises(InputError, match="none of gate"):
         table(("cat", "dog"), ("gate",))
