@@ -101,7 +101,7 @@ class Api7Env(BatchEnv):
     def _restart(self, mask: np.ndarray, seeds: np.ndarray) -> tuple[Arrays, Arrays]:
         if not self._dives:
             self._launch()
-        chosen = np.flatnonzero(mask)
+        chosen = np.flatnonzero(mask).tolist()
         for i in chosen:
             self._dives[i].request_start()
         for i in chosen:
@@ -109,7 +109,7 @@ class Api7Env(BatchEnv):
         return self._observation(), self._info()
 
     def _advance(self, actions: np.ndarray, running: np.ndarray) -> Step:
-        chosen, rewards = np.flatnonzero(running), np.zeros(self.num_envs)
+        chosen, rewards = np.flatnonzero(running).tolist(), np.zeros(self.num_envs)
         for i in chosen:
             self._dives[i].player.act(actions[i])
         rewards[chosen] = [self._dives[i].advance() for i in chosen]

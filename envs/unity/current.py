@@ -23,7 +23,7 @@ class CurrentBackend:
         self._cameras = [Camera(player, image_size) for player in self._players] if image_size else []
 
     def reset(self, mask: np.ndarray, seeds: np.ndarray, parameters: Mapping[str, float] = NAVIGATION) -> None:
-        chosen = np.flatnonzero(mask)
+        chosen = np.flatnonzero(mask).tolist()
         for i in chosen:
             self._players[i].restart(int(seeds[i]), parameters)
         for i in chosen:
@@ -31,7 +31,7 @@ class CurrentBackend:
             self._sense(i, np.zeros(3))
 
     def step(self, actions: np.ndarray, mask: np.ndarray) -> None:
-        chosen = np.flatnonzero(mask)
+        chosen = np.flatnonzero(mask).tolist()
         for i in chosen:
             self._players[i].act(actions[i])
         for i in chosen:

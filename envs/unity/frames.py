@@ -8,8 +8,8 @@ from PIL import Image
 from envs.unity.player import Player
 
 STILL_DECISIONS = 10  # in motion with the same frame, before a warning
-# The least that counts as motion: m/s² and rad/s on any axis.
-MOTION = np.array([0.2, 0.2, 0.2, 0.05, 0.05, 0.05])
+# The least that counts as motion: an acceleration (m/s²), or a change of attitude (degrees) or depth (m).
+ACCELERATION, POSE_CHANGE = 0.2, np.array([0.5, 0.5, 0.5, 0.02])
 
 
 def decode(png: bytes) -> Image.Image:
@@ -23,7 +23,7 @@ class Camera:
 
     def __init__(self, player: Player, size: tuple[int, int]) -> None:
         self._player, self._size = player, size
-        self._previous = np.empty(0, np.uint8)
+        self._previous, self._pose = np.empty(0, np.uint8), np.zeros(4)
         self._still, self._warned_of_shape = 0, False
 
     def frame(self, picture: bytes | np.ndarray) -> np.ndarray:
@@ -61,9 +61,9 @@ class Camera:
         blank = np.array_equal(frame[0, 1:], frame[0, :-1]) and np.array_equal(frame[1:], frame[:-1])
         if not blank and not np.array_equal(frame, self._previous):
             self._still = 0
-        elif (np.abs(sensors[:6]) > MOTION).any():
+        elif (np.abs(sensors[:3]) > ACCELERATION).any() or (np.abs(sensors[6:] - self._pose) > POSE_CHANGE).any():
             self._still += 1
-        self._previous = frame
+        self._previous, self._pose = frame, sensors[6:].copy()
         if self._still == STILL_DECISIONS:
             self._player.warn(
                 f"sends {'blank' if blank else 'frozen'} frames while the vehicle moves: it needs a display (or Xvfb) "

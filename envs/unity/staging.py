@@ -9,6 +9,7 @@ import numpy as np
 
 from envs.settings import EnvSettings, UnityBackend
 from envs.unity.api7_player import Api7Player
+from envs.unity.api7_sensors import at_rest
 from envs.unity.current import CurrentBackend
 from envs.unity.frames import Camera
 
@@ -56,5 +57,6 @@ def _original(player: Api7Player, camera: Camera, mode: dict[str, int]) -> Itera
             raise player.fault("sends no box for the gate, so it has no data-collection mode")
         if not report.done:  # a pose that touches a trigger makes the scene reset itself
             frame = camera.frame(report.picture)
+            camera.watch(frame, at_rest(report))
             yield Still(frame, camera.fractions(report.box) * report.gate_shown)
     raise player.fault(f"staged fewer than {RUN} poses in {PATIENCE} tries")

@@ -30,7 +30,7 @@ class UnityCamera:
         with closing(stills(self._env, self._dataset.image_size, random)) as stream:
             for image, gate in stream:
                 labels = labels_of(gate, [0])
-                yield Frame(image, labels.only((labels.boxes[:, 2:] > self._dataset.min_side).all(1)))
+                yield Frame(image, labels.only(labels.boxes[:, 2:].min(1) > self._dataset.min_side))
 
     def flights(self, random: np.random.Generator) -> Iterator[list[Frame]]:
         return iter(())

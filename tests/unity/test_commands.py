@@ -125,6 +125,12 @@ def test_generated_boxes_lie_on_the_gate(editor, protocol, tmp_path):
     assert np.mean(inside) >= 0.75
 
 
+def test_generating_blank_frames_gives_a_warning(editor, protocol, tmp_path, caplog):
+    sizes = "dataset.train=16", "dataset.val=0", "dataset.test=0", "dataset.image_size=[24,32]"
+    generate.main(generate.PRIMARY, [*editor(protocol, "--frames", "blank"), *sizes, f"out={tmp_path}/set"])
+    assert "sends blank frames" in caplog.text
+
+
 def test_generating_flights_is_refused(built, tmp_path):
     with pytest.raises(InputError, match="staged stills only"):
         generate.main(generate.PRIMARY, [*built("api7"), "dataset.flight_share=0.5", f"out={tmp_path}/set"])
