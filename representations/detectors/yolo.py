@@ -90,9 +90,6 @@ class Yolo(Detector):
         self.body = Graph(layers[: split - 1], range(split))
         self.neck = Graph(layers[split - 1 :], head.f)
         self.head = head
-        for module in self.modules():
-            if isinstance(module, nn.BatchNorm2d):
-                module.momentum = 0.1  # ultralytics' 0.03 lags behind a run of a few thousand steps
 
     def load_layers(self, weights: Mapping[str, Tensor]) -> None:
         """Take weights named as in ultralytics' own list of layers."""

@@ -28,6 +28,7 @@ from representations.training.settings import SequenceStage, StageName, TrainSet
 
 LAST = "last.pt"
 LOG_EVERY = 20  # steps
+SETTLING_BATCHES = 12
 
 
 class Data(NamedTuple):
@@ -87,13 +88,16 @@ class Loop:
         entropy = [self.settings.seed, step, *self.name.encode()]
         torch.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
 
-    def _learn(self) -> dict[str, Tensor]:
-        self._seed(self.step)
-        self._unfreeze()
+    def _training_losses(self) -> dict[str, Tensor]:
         batch, size = self.data.train.draw(self.stage.batch_size).to(self.model.device), self.model.image_size
         batch = augment(batch, size, self.settings.augment) if self.stage.augmented else fit_size(batch, size)
         with self._autocast():
-            losses = self.model.losses(*batch)
+            return self.model.losses(*batch)
+
+    def _learn(self) -> dict[str, Tensor]:
+        self._seed(self.step)
+        self._unfreeze()
+        losses = self._training_losses()
         total = torch.stack(list(losses.values())).sum()
         self._require_finite(total.item())
         total.backward()
@@ -115,12 +119,22 @@ class Loop:
         for weight in self.optimisers.weights:
             weight.requires_grad_(weight in chosen)
 
+    @torch.no_grad()
+    def _settle_batch_norm(self) -> None:
+        """Running statistics trail fast-moving weights, enough to find objects in empty space. Measure them anew."""
+        learning = [each for each in self.model.modules() if isinstance(each, nn.BatchNorm2d) and each.training]
+        for count in range(1, min(self.step, SETTLING_BATCHES) + 1):
+            for layer in learning:
+                layer.momentum = 1 / count  # a plain mean
+            self._training_losses()
+
     def _validation_batches(self, frames: int) -> Iterator[Batch]:
         for batch in self.data.val.spread(frames, self.stage.batch_size):
             yield fit_size(batch.to(self.model.device), self.model.image_size)
 
     def _validate(self, log: SummaryWriter) -> float:
         self._seed(0)  # the same draws at every check, so that losses compare
+        self._settle_batch_norm()
         sums: dict[str, float] = defaultdict(float)
         count = 0
         with evaluating(self.model):

@@ -5,10 +5,10 @@ layout: wide
 background: false
 thumbnail: 0
 augment: {flip: 0, warp: 0.5, zoom: [0.9, 1.1], stretch: 1.2, rotation: 3, blur: 0, noise: 0, contrast: 0}
-yolo: {steps: 5000}
+yolo: {steps: 4000}
 ssdir:
   network: {what_size: 64, what_width: 64, samples: 8}
 ssdir_yolo:
-  steps: 1500
+  steps: 1200
   network: {what_size: 64, what_width: 64, mixer_width: 64, samples: 8}
-rdir: {steps: 600}
+rdir: {steps: 500}
