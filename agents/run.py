@@ -12,7 +12,7 @@ from agents.learners import Learner
 from agents.model_file import BEST, LAST, Model
 from agents.progress import Progress
 from agents.wiring import Purpose, env_seed
-from configs.output import write_metrics
+from configs.output import METRICS, write_metrics
 from configs.schema import InputError
 
 SAVE_SECONDS = 10
@@ -79,6 +79,7 @@ class Run:
         progress.note_evaluation(metrics)
         score = [metrics["success"] or 0.0, metrics["mean_reward"]]
         if self.best is None or score >= self.best:
+            (self.folder / METRICS).unlink(missing_ok=True)  # in a resumed run, those of the model being replaced
             self._save(BEST)
             self.best = score
         self._save_last(learner, progress)

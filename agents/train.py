@@ -25,6 +25,7 @@ RESUMABLE = (
     "worker_restarts",
     "perception.placement",
     "backend.build",
+    "backend.timeout",
 )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from envs.batch import Arrays, ResetSeed, Step, rows, with_rows
+from envs.task import Outcome
 
 
 class Autoreset(VectorWrapper):
@@ -33,7 +34,7 @@ class Autoreset(VectorWrapper):
     def step(self, actions: Any) -> Step:
         step: Step = self.env.step(actions)
         ended = step[2] | step[3]
-        self._episodes_left -= ended
+        self._episodes_left[ended] -= step[4]["outcome"][ended] != Outcome.LOST.value
         again = ended & (self._episodes_left > 0)
         if self._same_step:
             return with_finals(step, *self._restarted(again, step)) if ended.any() else step

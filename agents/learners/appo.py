@@ -129,6 +129,7 @@ def _config(
             gym_env_vectorize_mode="vector_entry_point",
             rollout_fragment_length=algo.rollout,
             max_requests_in_flight_per_env_runner=1,
+            use_env_runner_state_server=False,  # one more process with torch in it
         )
         .rl_module(rl_module_spec=RLModuleSpec(Module, model_config=model))
         .learners(num_learners=0, num_gpus_per_learner=int(network.log_std.is_cuda))

@@ -111,7 +111,9 @@ def test_comparing_runs(trained, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("vision", ["bbox", "basic", "conv", "rdir"])
 def test_the_exported_controller_acts_as_the_model_does(trained, tmp_path, vision):
-    source = "pretrained" if vision == "basic" else trained(f"vision={vision}", "algo.learning_rate=0.01")
+    model, source = model_file.load(trained(f"vision={vision}", "steps=1")), tmp_path / "lively.pt"
+    model.controller.network.actor.linear.weight.data.normal_(0, 0.3)  # a new policy barely reacts to anything
+    model_file.save(model, source)
     graph = export.main(export.EXPORT, [f"model={source}", f"out={tmp_path}"])
     autopilot = runpy.run_path(str(Path(__file__).parents[2] / "examples/run_controller.py"))["Autopilot"](str(graph))
     controller = model_file.load(source).controller

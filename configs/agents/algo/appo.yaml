@@ -1,7 +1,8 @@
 # @package _global_
 # Asynchronous PPO on RLlib. Each worker flies its own copy of the policy, so a slow simulator holds up no other.
 defaults: [ppo@algo, _self_]
-num_envs: 96
+workers: 2  # each runs torch and RLlib, so on the twin more workers than cores only cost time
+num_envs: 128
 algo:
   name: appo
   rollout: 16  # decisions per env in a worker's report
