@@ -53,6 +53,9 @@ class Progress:
     def note_evaluation(self, metrics: Mapping[str, Any]) -> None:
         self._write("evaluation", metrics)
 
+    def say(self, message: str) -> None:
+        self._bar.write(message, sys.stderr)
+
     def save_curve(self) -> None:
         text = io.StringIO()
         writer = csv.DictWriter(text, ["steps", "seconds", "success", "mean_reward", "mean_length"])

@@ -43,6 +43,7 @@ class Run:
                     self._save_last(learner, progress)
                     if self.best is None:
                         self._save(BEST)
+                    progress.say(f"saved; continue with resume={self.folder}")
                 raise
         best = model_file.read(self.folder / BEST)
         self.controller.network.load_state_dict(best["policy"])

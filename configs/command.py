@@ -78,6 +78,8 @@ def _choices(override: str) -> list[str]:
 
 
 def _options(primary: Primary, overrides: Sequence[str]) -> str:
-    groups = "".join(f"  {group}: {', '.join(options)}\n" for group, options in primary.groups().items())
-    values = yaml.safe_dump(primary.compose(overrides, resolve=False), sort_keys=False, default_flow_style=None)
-    return (f"groups:\n{groups}\n" if groups else "") + f"settings:\n{values}"
+    values = primary.with_choices(overrides, resolve=False)
+    used = {group.partition("@")[0] for group in values.pop("chosen")}
+    groups = "".join(f"  {name}: {', '.join(options)}\n" for name, options in primary.groups().items() if name in used)
+    settings = yaml.safe_dump(values, sort_keys=False, default_flow_style=None)
+    return (f"groups:\n{groups}\n" if groups else "") + f"settings:\n{settings}"

@@ -41,6 +41,12 @@ class Primary:
         return {group: sorted(options) for group, options in sorted(found.items())}
 
     def compose(self, overrides: Sequence[str] = (), *, resolve: bool = True) -> dict[str, Any]:
+        values = self.with_choices(overrides, resolve=resolve)
+        del values["chosen"]
+        return values
+
+    def with_choices(self, overrides: Sequence[str], *, resolve: bool) -> dict[str, Any]:
+        """The values, and under `chosen` the option of each group that went into them."""
         first, *rest = (str(ROOT / folder) for folder in self.folders)
         search = f"hydra.searchpath=[{','.join(_quoted(f'file://{folder}') for folder in rest)}]"
         # Hydra keeps one global instance, which a program that embeds us may be using.
@@ -50,11 +56,11 @@ class Primary:
                 config = hydra.compose(self.name, [search, *map(_protected, overrides)], return_hydra_config=True)
             with open_dict(config):  # a config may name the option that was chosen, as ${chosen.vision}
                 config.chosen = config.pop("hydra").runtime.choices
-            values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve))
-            del values["chosen"]
-            return values
+            return cast(dict[str, Any], OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve))
         except MissingMandatoryValue as error:
             raise InputError(f"{error.full_key}= is required") from None
+        except UnicodeError:
+            raise InputError("a YAML file among these options is not saved as UTF-8") from None
         except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
             raise InputError(self._explain(error)) from None
         finally:
@@ -82,6 +88,8 @@ def _protected(override: str) -> str:
     key, equals, value = override.partition("=")
     if not equals and not key.startswith("~"):
         raise InputError(f"'{override}' is not of the form key=value")
+    if key_of(override).startswith(("hydra.", "hydra/")):
+        raise InputError(f"Hydra's own setting {key} has no effect here; out= chooses the folder")
     if not is_text(override) or value == "null":
         return override
     if not value:

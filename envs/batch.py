@@ -21,6 +21,7 @@ Step = tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, Arrays]
 ResetSeed = int | Sequence[int] | None
 
 ACTIONS = ("forward", "right", "up", "yaw")
+RENDER_MODES = ["rgb_array"]
 MAX_FRAME_BYTES = 2**31  # for one step of a batch
 
 
@@ -66,7 +67,12 @@ class BatchEnv(LazySpaces):
         self.image_size = check_shape(num_envs, image_size)
         self.num_envs = num_envs
         self.single_observation_space, self.single_action_space = observation_space(self.image_size), action_space()
-        self.metadata = {"autoreset_mode": AutoresetMode.DISABLED, "render_fps": 1 / decision_interval}
+        self.metadata = {
+            "autoreset_mode": AutoresetMode.DISABLED,
+            "render_modes": RENDER_MODES,
+            "render_fps": 1 / decision_interval,
+        }
+        self._shown: Arrays = {}  # the latest observation
         self._running = np.zeros(num_envs, bool)
         self._seeds: np.ndarray | None = None  # of each env's latest episode
 
@@ -86,14 +92,18 @@ class BatchEnv(LazySpaces):
             self._seeds[mask] = np.array(spread)[mask]
         self._seeds += mask
         self._running = still_running(self._running, mask, options)
-        return self._restart(mask, self._seeds)
+        self._shown, info = self._restart(mask, self._seeds)
+        return self._shown, info
 
     def step(self, actions: Any) -> Step:
         if self._seeds is None:
             raise ResetNeeded("call reset before step")
         result = self._advance(checked_actions(actions, self.num_envs), self._running)
-        self._running = self._running & ~(result[2] | result[3])
+        self._shown, self._running = result[0], self._running & ~(result[2] | result[3])
         return result
+
+    def render(self) -> tuple[Any, ...] | None:
+        return tuple(self._shown["image"]) if self.render_mode else None
 
     def _restart(self, mask: np.ndarray, seeds: np.ndarray) -> tuple[Arrays, Arrays]:
         """Start the masked envs' next episodes, and return the whole batch's observation and info."""

@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from configs.compose import Primary
 from configs.schema import InputError
 from envs.autoreset import Autoreset
-from envs.batch import BatchEnv, check_shape
+from envs.batch import RENDER_MODES, BatchEnv, check_shape
 from envs.gate import GateEnv
 from envs.settings import EnvSettings
 from envs.single import SingleEnv
@@ -56,20 +56,19 @@ def _composed(primary: Primary, overrides: tuple[str, ...]) -> EnvSettings:
 
 def gate(image_size: Sequence[int] | None = IMAGE_SIZE, render_mode: str | None = None, **options: Any) -> SingleEnv:
     """`gymnasium.make("AUVNav/Gate-v0")`. The options are those of `env_settings`."""
-    if render_mode and not image_size:
-        raise InputError("render_mode needs a camera, and image_size is None")
-    return SingleEnv(_made(options, 1, image_size), render_mode)
+    return SingleEnv(_made(options, 1, image_size, render_mode))
 
 
 def gate_vector(
     num_envs: int = 1,
     image_size: Sequence[int] | None = IMAGE_SIZE,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    render_mode: str | None = None,
     **options: Any,
 ) -> VectorEnv:
     """`gymnasium.make_vec("AUVNav/Gate-v0")`."""
     mode = AutoresetMode(autoreset_mode)
-    env = _made(options, num_envs, image_size)
+    env = _made(options, num_envs, image_size, render_mode)
     return env if mode == AutoresetMode.DISABLED else Autoreset(env, mode)
 
 
@@ -87,10 +86,14 @@ def _on_unity(build: str | Path | None = None, overrides: Sequence[str] = (), **
     return {"backend": "unity", "overrides": [f"backend.build={build or 'null'}", *overrides], **options}
 
 
-def _made(options: dict[str, Any], num_envs: int, image_size: Sequence[int] | None) -> BatchEnv:
+def _made(options: dict[str, Any], num_envs: int, image_size: Sequence[int] | None, render_mode: str | None) -> BatchEnv:
+    if render_mode and (render_mode not in RENDER_MODES or not image_size):
+        raise InputError(f"render_mode={render_mode}: the one mode is rgb_array, and it needs an image_size")
     settings = env_settings(**options)
     check_backend(settings, num_envs)
-    return build(settings, num_envs, image_size)
+    env = build(settings, num_envs, image_size)
+    env.render_mode = render_mode
+    return env
 
 
 # Where Gymnasium looks for the render modes.

@@ -8,24 +8,23 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import VectorEnv
 
 from configs.schema import InputError
-from envs.batch import Arrays, rows
+from envs.batch import RENDER_MODES, Arrays, rows
 
 
 class SingleEnv(gymnasium.Env):
-    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
-    def __init__(self, batch: VectorEnv, render_mode: str | None = None) -> None:
-        self.batch, self.render_mode = batch, render_mode
+    def __init__(self, batch: VectorEnv) -> None:
+        self.batch, self.render_mode = batch, batch.render_mode
         self.observation_space, self.action_space = batch.single_observation_space, batch.single_action_space
         self.metadata = {**self.metadata, "render_fps": batch.metadata["render_fps"]}
-        self._observation: Arrays = {}
         self._running = False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Arrays, Arrays]:
         super().reset(seed=seed)
         observation, info = self.batch.reset(seed=seed)
-        self._observation, self._running = rows(observation, 0), True
-        return self._observation, _first(info)
+        self._running = True
+        return rows(observation, 0), _first(info)
 
     def step(self, action: Any) -> tuple[Arrays, float, bool, bool, Arrays]:
         if not self._running:
@@ -33,11 +32,12 @@ class SingleEnv(gymnasium.Env):
         if np.shape(action) != self.action_space.shape:
             raise InputError(f"an action must have shape {self.action_space.shape}, not {np.shape(action)}")
         observation, rewards, terminated, truncated, info = self.batch.step([action])
-        self._observation, self._running = rows(observation, 0), not (terminated[0] or truncated[0])
-        return self._observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), _first(info)
+        self._running = not (terminated[0] or truncated[0])
+        return rows(observation, 0), float(rewards[0]), bool(terminated[0]), bool(truncated[0]), _first(info)
 
     def render(self) -> Any:
-        return self._observation["image"] if self.render_mode == "rgb_array" else None
+        frames: Any = self.batch.render()
+        return frames and frames[0]
 
     def close(self) -> None:
         self.batch.close()

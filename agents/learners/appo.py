@@ -132,7 +132,7 @@ def _config(
             use_env_runner_state_server=False,  # one more process with torch in it
         )
         .rl_module(rl_module_spec=RLModuleSpec(Module, model_config=model))
-        .learners(num_learners=0, num_gpus_per_learner=int(network.log_std.is_cuda))
+        .learners(num_learners=0, num_gpus_per_learner=0)
         .training(
             learner_class=Loss,
             learner_config_dict={"algo": algo},

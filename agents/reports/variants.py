@@ -29,6 +29,7 @@ INCIDENTAL = (
     "worker_timeout",
     "worker_restarts",
     "perception",
+    "preset",  # what it chose is in the other settings
 )
 OPTIONS = ("vision.name", "reward.name", "algo.name", "backend.name")
 

@@ -58,6 +58,11 @@ def test_the_thesis_preset_has_the_published_sizes(vision, vision_layers, layers
     assert (thesis.num_envs, thesis.algo.rollout, thesis.algo.learning_rate_at(0.9)) == (12, 30, 2.5e-4)
 
 
+def test_a2c_stays_a2c_under_the_thesis_preset():
+    algo = settings("preset=thesis", "algo=a2c").algo
+    assert (algo.epochs, algo.minibatches, settings("preset=thesis").algo.minibatches) == (1, 1, 4)
+
+
 def test_an_episode_flies_the_same_alone_in_a_batch_or_after_another():
     model = model_file.load("pretrained")
 

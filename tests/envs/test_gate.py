@@ -92,6 +92,12 @@ def test_a_finished_env_rests_until_its_masked_reset():
     assert (steps[-1][0]["image"] == kept).all()
 
 
+def test_render_gives_the_latest_frames():
+    env = gymnasium.make_vec(GATE, 2, render_mode="rgb_array")
+    env.reset(seed=0)
+    assert (env.step(np.ones((2, 4)))[0]["image"] == env.render()).all()
+
+
 def test_actions_are_clipped():
     env = gymnasium.make_vec(GATE, 2, image_size=None)
     env.reset(seed=[4, 4])

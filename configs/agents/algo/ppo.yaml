@@ -1,7 +1,7 @@
 name: ppo
 rollout: 16  # decisions per env between updates
 epochs: 4
-minibatches: 8  # of whole envs
+minibatches: ${preset.minibatches}  # of whole envs
 optimiser: adam
 learning_rate: 3.0e-3
 final_learning_rate_share: 0.05  # it falls linearly to this share

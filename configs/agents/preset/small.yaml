@@ -1,4 +1,5 @@
-# Sizes that learn on two CPU cores in minutes. The vision options pick from these.
+# Sizes that learn on two CPU cores in minutes. The vision and algo options pick from these.
+minibatches: 8
 detector: pretrained
 image_size: [64, 64]  # for vision=conv
 layers: [64, 64]

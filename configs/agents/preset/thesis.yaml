@@ -2,6 +2,7 @@
 # The published sizes: tables 2.3 and 2.7, at 416 px. A detector of that size is too large to ship; train one with
 # `python -m representations.train model=tiny_yolo preset=thesis` and pass vision.weights=PATH.
 preset:
+  minibatches: 4
   detector: null
   image_size: [416, 416]
   layers: [64, 64, 64, 64]
@@ -20,8 +21,6 @@ evaluation:
   episodes: 180
 algo:
   rollout: 30
-  minibatches: 4
-  epochs: 4
   learning_rate: 2.5e-4
   final_learning_rate_share: 1
   reward_scale: 1
