@@ -49,6 +49,8 @@ class Controller(nn.Module):
         if sensors.shape != (count, SENSORS) or not np.isfinite(sensors).all():
             raise InputError(f"sensors must be finite numbers of shape {(count, SENSORS)}")
         arrays = frames, sensors, np.broadcast_to(np.asarray(reset, bool), count)
-        pixels, readings, starts = (torch.from_numpy(np.require(each, None, "CW")).to(state.device) for each in arrays)
+        pixels, readings, starts = (
+            torch.from_numpy(np.require(each, None, ["C", "W"])).to(state.device) for each in arrays
+        )
         actions, state = self(pixels, readings, state, starts)
         return actions.cpu().numpy(), state

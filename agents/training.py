@@ -1,6 +1,7 @@
 """Setting a training run up: check everything that can be checked, and only then start workers."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -70,6 +71,8 @@ def _learner(run: Run, device: torch.device) -> Iterator[Learner]:
     settings, perception = run.settings, run.controller.perception
     if settings.algo.name == "appo":
         factory = EnvFactory(settings.env, perception.image_size, eyes_of(perception, CPU))
+        # Ray's core otherwise prints an error about how RLlib passes each worker its settings, which is harmless.
+        os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
         with ray_session(settings.workers, settings.ray_address):
             from agents.learners.appo import AppoLearner
 

@@ -48,7 +48,9 @@ def env_steps(num_envs: int | None, image_size: tuple[int, int] | None) -> float
 
 def perceived_frames(vision: str, count: int = 64) -> float:
     """As a worker runs it."""
-    eyes = eyes_of(perception_of(TrainSettings.checked(TRAIN.compose([f"vision={vision}"])).vision), torch.device("cpu"))
+    eyes = eyes_of(
+        perception_of(TrainSettings.checked(TRAIN.compose([f"vision={vision}"])).vision), torch.device("cpu")
+    )
     twin = Twin(env_settings(), count, eyes.image_size)
     twin.stage(np.arange(count), distractors=True, gate_shown=True)
     inputs = twin.render(), eyes.initial_state.repeat(count, 0), np.zeros(count, bool)

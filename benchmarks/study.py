@@ -30,7 +30,8 @@ def command(module: str, *overrides: str) -> bool:
     # Many single-threaded runs side by side use the cores better than Ray does for one.
     alone = {**os.environ, "OMP_NUM_THREADS": "1"}
     done = subprocess.run([sys.executable, "-m", module, *overrides], env=alone, capture_output=True, text=True)
-    print(overrides[0], *(done.stderr.splitlines()[-1:] if done.returncode else done.stdout.splitlines()[:1]), flush=True)
+    verdict = done.stderr.splitlines()[-1:] if done.returncode else done.stdout.splitlines()[:1]
+    print(overrides[0], *verdict, flush=True)
     return done.returncode == 0
 
 

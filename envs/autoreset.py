@@ -23,7 +23,7 @@ class Autoreset(VectorWrapper):
         self._due = np.zeros(env.num_envs, bool)
         self._episodes_left = np.full(env.num_envs, np.inf)
 
-    def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Arrays, Arrays]:
+    def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Any, Arrays]:
         options = dict(options or {})
         episodes = np.broadcast_to(options.pop("episodes", np.inf), self.num_envs)
         result = self.env.reset(seed=seed, options={**options, "rest_mask": episodes == 0})  # type: ignore[arg-type]
@@ -31,7 +31,7 @@ class Autoreset(VectorWrapper):
         self._episodes_left[mask], self._due[mask] = episodes[mask], False
         return result
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: Any) -> Step:  # type: ignore[override]
         step: Step = self.env.step(actions)
         ended = step[2] | step[3]
         self._episodes_left[ended] -= step[4]["outcome"][ended] != Outcome.LOST.value

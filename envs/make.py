@@ -86,7 +86,9 @@ def _on_unity(build: str | Path | None = None, overrides: Sequence[str] = (), **
     return {"backend": "unity", "overrides": [f"backend.build={build or 'null'}", *overrides], **options}
 
 
-def _made(options: dict[str, Any], num_envs: int, image_size: Sequence[int] | None, render_mode: str | None) -> BatchEnv:
+def _made(
+    options: dict[str, Any], num_envs: int, image_size: Sequence[int] | None, render_mode: str | None
+) -> BatchEnv:
     if render_mode and (render_mode not in RENDER_MODES or not image_size):
         raise InputError(f"render_mode={render_mode}: the one mode is rgb_array, and it needs an image_size")
     settings = env_settings(**options)

@@ -43,17 +43,17 @@ class Perceive(VectorWrapper):
         self._features: Arrays = dict.fromkeys(eyes.spaces)
         self._running = np.zeros(env.num_envs, bool)
 
-    @property
+    @property  # type: ignore[misc]
     def observation_space(self) -> Any:  # type: ignore[override]
         return batch_space(self.single_observation_space, self.num_envs)
 
-    def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Arrays, Arrays]:
+    def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Any, Arrays]:
         observation, info = self.env.reset(seed=seed, options=options)  # type: ignore[arg-type]
         mask = (options or {}).get("reset_mask", np.ones(self.num_envs, bool))
         self._running = still_running(self._running, mask, options)
         return self._perceive(observation, info, mask, reset=True), info
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: Any) -> Step:  # type: ignore[override]
         observation, rewards, terminated, truncated, info = self.env.step(actions)
         observation = self._perceive(observation, info, self._running, reset=False)
         self._running &= ~(terminated | truncated)

@@ -85,7 +85,7 @@ def _gate(gate: Gate) -> Iterator[Face]:
     for pipe in gate.pipes:
         yield _pipe(pipe.start, pipe.end, pipe.radius, pipe.colour)
     for plate in gate.plates:
-        centre, right, up = (np.mean(plate.x), np.mean(plate.y), 0), X * np.ptp(plate.x) / 2, Y * np.ptp(plate.y) / 2
+        centre, right, up = (sum(plate.x) / 2, sum(plate.y) / 2, 0), X * np.ptp(plate.x) / 2, Y * np.ptp(plate.y) / 2
         yield _panel(centre, right, up, plate.front)
         yield _panel(centre, -right, up, plate.back)
 

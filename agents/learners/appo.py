@@ -52,7 +52,7 @@ class AppoLearner:
         result = appo.train()
         self._watch_workers(time.monotonic() - began)
         with self._loss.lock:
-            self._network.load_state_dict(self._loss.module[DEFAULT_MODULE_ID].network.state_dict())
+            self._network.load_state_dict(self._loss.network.state_dict())
         losses = result.get("learners", {}).get(DEFAULT_MODULE_ID, {})
         scalars = {name: float(losses[name]) for name in ("policy_loss", "vf_loss", "entropy") if name in losses}
         return Update(self._loss.decisions, self._loss.episodes, scalars)
@@ -125,7 +125,7 @@ def _config(
         .env_runners(
             num_env_runners=workers,
             num_envs_per_env_runner=envs_each,
-            num_cpus_per_env_runner=0.01,
+            num_cpus_per_env_runner=0.01,  # type: ignore[arg-type]
             gym_env_vectorize_mode="vector_entry_point",
             rollout_fragment_length=algo.rollout,
             max_requests_in_flight_per_env_runner=1,

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -90,7 +90,7 @@ class Loss(APPOTorchLearner):
         super().build()
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
-        network = self.module[module_id].network
+        self.network = network = cast(Module, self.module[module_id]).network
         self.optimiser = optimiser_of(network, config.learner_config_dict["algo"])
         self.register_optimizer(module_id=module_id, optimizer=self.optimiser, params=list(network.parameters()))
 
@@ -126,13 +126,13 @@ class Reporting(VectorWrapper):
         super().__init__(env)
         self._reward_scale = reward_scale
 
-    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Arrays, Arrays]:
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, Arrays]:
         # RLlib's workers get consecutive seeds, and so do a batch's envs: unscrambled, they would share episodes.
         seed = None if seed is None else env_seed(seed, Purpose.TRAINING)
         self._tally, self._stepping = Tally(self.num_envs), np.ones(self.num_envs, bool)
         return self.env.reset(seed=seed, options=options)[0], {}
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: Any) -> Step:  # type: ignore[override]
         step = observation, rewards, terminated, truncated, _ = self.env.step(np.asarray(actions))
         tallies, ended = np.full(self.num_envs, None, object), terminated | truncated
         for episode in self._tally.add(step, self._stepping):

@@ -62,7 +62,7 @@ class WholeEnvBuffer(RecurrentDictRolloutBuffer):
 
     minibatches = 1
 
-    def get(self, batch_size: int | None = None) -> Generator[RecurrentDictRolloutBufferSamples, None, None]:
+    def get(self, batch_size: int | None = None) -> Generator[Any, None, None]:
         for envs in np.array_split(torch.randperm(self.n_envs).numpy(), min(self.minibatches, self.n_envs)):
             yield self._of_envs(envs)
 

@@ -114,7 +114,8 @@ def test_a_hard_kill_during_a_save_leaves_a_run_that_resumes(tmp_path):
                 os.ftruncate(descriptor, 100)
                 os.kill(os.getpid(), 9)
         os.fsync, run.SAVE_SECONDS = dying, 0
-        train.main(train.TRAIN, "vision=none workers=0 num_envs=8 algo.rollout=16 steps=1024 task.max_steps=50".split() + ["out={tmp_path}"])
+        options = "vision=none workers=0 num_envs=8 algo.rollout=16 steps=1024 task.max_steps=50"
+        train.main(train.TRAIN, [*options.split(), "out={tmp_path}"])
     """
     assert subprocess.run([sys.executable, "-c", textwrap.dedent(script)], check=False).returncode == -9
     assert model_file.load(tmp_path / "last.pt").steps == 256
