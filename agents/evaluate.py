@@ -10,7 +10,7 @@ from typing import Any
 
 from agents.settings import FOLDERS, EvaluateSettings, with_saved
 from configs import command
-from configs.compose import Primary, key_of
+from configs.compose import Primary, named_by
 from envs.settings import EnvSettings
 
 EVALUATE = Primary("evaluate", FOLDERS)
@@ -31,12 +31,12 @@ def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
         if settings.backend.name == "unity" and settings.backend.protocol == "api7":
             restored.remove("reward")  # that scene has only its own
         scene = {name: model.settings.plain()[name] for name in restored}
-        changes = [each for each in overrides if key_of(each).partition(".")[0] in restored]
-        settings, controller = EvaluateSettings.checked(with_saved(values, scene, changes)), model.controller
+        values = with_saved(values, primary.compose(resolve=False), scene, named_by(overrides))
+        settings, controller = EvaluateSettings.checked(values), model.controller
     folder, metrics = evaluate(settings, controller)
     print(f"{headline(metrics)}\nsaved in {folder}")
     return metrics
 
 
 if __name__ == "__main__":
-    command.run(main, EVALUATE, __doc__)
+    command.run(main, EVALUATE, __doc__, schema=EvaluateSettings)

@@ -27,6 +27,7 @@ class Progress:
         """`steps`, `seconds` and `curve` are what a resumed run has behind it."""
         self.steps, self.curve = steps, list(curve)
         self._folder, self._spacing, self._began = folder, budget / CURVE_POINTS, time.monotonic() - seconds
+        self._evaluated = ""
         self._recent: deque[Episode] = deque(maxlen=WINDOW)
         # Events past the checkpoint belong to work that was lost.
         self._board = SummaryWriter(str(folder), purge_step=steps + 1 if steps else None, flush_secs=10)
@@ -47,11 +48,15 @@ class Progress:
             self._write("episodes", running)
             self._write("learner", {**update.scalars, "decisions_per_second": self.steps / self.seconds})
             success = "unknown" if running["success"] is None else f"{running['success']:.0%}"
-            self._bar.set_postfix_str(f"success {success}, reward {running['mean_reward']:.1f}", refresh=False)
+            self._bar.set_postfix_str(
+                f"success {success}, reward {running['mean_reward']:.1f}{self._evaluated}", refresh=False
+            )
         self._bar.update(min(self.steps, self._bar.total) - self._bar.n)
 
     def note_evaluation(self, metrics: Mapping[str, Any]) -> None:
         self._write("evaluation", metrics)
+        if metrics["success"] is not None:
+            self._evaluated = f", last evaluation {metrics['success']:.0%}"
 
     def say(self, message: str) -> None:
         self._bar.write(message, sys.stderr)

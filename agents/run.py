@@ -29,19 +29,26 @@ class Run:
         return env_seed(self.settings.seed, Purpose.TRAINING, self.steps)
 
     def train(self, learner: Learner) -> dict[str, Any]:
-        past = self.start.training or {"seconds": 0.0, "curve": [], "best": None}
+        past = self.start.training or {"seconds": 0.0, "curve": []}
         if self.start.training:
             learner.load_state_dict(past["learner"])
-        self.best = past["best"] if (self.folder / BEST).exists() else None
+        # A score over another number of episodes says nothing about which model is the better.
+        if (self.folder / BEST).exists() and past.get("episodes") == self._episodes(self.settings.evaluation.episodes):
+            self.best = past["best"]
         with closing(
             Progress(self.folder, self.steps, self.settings.steps, past["seconds"], past["curve"])
         ) as progress:
             try:
                 self._loop(learner, progress)
+            except FloatingPointError:
+                raise InputError(
+                    f"the loss became NaN after {self.steps:,} decisions, perhaps from too high an algo.learning_rate; "
+                    f"the files in {self.folder} are from before that"
+                ) from None
             except (KeyboardInterrupt, ChildProcessError):
                 if self.controller.network.is_finite():
                     self._save_last(learner, progress)
-                    if self.best is None:
+                    if not (self.folder / BEST).exists():
                         self._save(BEST)
                     progress.say(f"saved; continue with resume={self.folder}")
                 raise
@@ -60,10 +67,8 @@ class Run:
         while self.steps < settings.steps:
             update = learner.update(settings.algo.learning_rate_at(self.steps / settings.steps))
             if not self.controller.network.is_finite():
-                raise InputError(
-                    f"the loss became NaN after {self.steps:,} decisions, perhaps from too high an algo.learning_rate; "
-                    f"the files in {self.folder} are from before that"
-                )
+                raise FloatingPointError
+            (self.folder / METRICS).unlink(missing_ok=True)  # a finished run that is extended is no longer finished
             progress.note_update(update)
             before, self.steps = self.steps, progress.steps
             # An evaluation just short of the end would only repeat the last one.
@@ -76,25 +81,28 @@ class Run:
 
     def _select(self, learner: Learner, progress: Progress) -> None:
         """Keep the network as model.pt if it is the best so far: by success, or by reward where that does not tell."""
+        self._save_last(learner, progress)  # on a slow simulator, what follows takes minutes
         metrics = self._evaluate(learner, self.settings.evaluation.episodes, Purpose.SELECTION)
         progress.note_evaluation(metrics)
         score = [metrics["success"] or 0.0, metrics["mean_reward"]]
         if self.best is None or score >= self.best:
-            (self.folder / METRICS).unlink(missing_ok=True)  # in a resumed run, those of the model being replaced
             self._save(BEST)
             self.best = score
         self._save_last(learner, progress)
 
     def _evaluate(self, learner: Learner, episodes: int, purpose: Purpose) -> dict[str, Any]:
-        env, count = learner.lend_envs(), min(episodes, max(self.settings.steps // DECISIONS_PER_EPISODE, 4))
+        env, count = learner.lend_envs(), self._episodes(episodes)
         agent = from_features(self.controller.network, env.num_envs)
         seed = env_seed(self.settings.seed, purpose)
         return run_episodes(env, agent, count, seed, final=purpose == Purpose.EVALUATION).metrics()
 
+    def _episodes(self, most: int) -> int:
+        return min(most, max(self.settings.steps // DECISIONS_PER_EPISODE, 4))
+
     def _save_last(self, learner: Learner, progress: Progress) -> None:
         self.seconds = progress.seconds
         state = {"learner": learner.state_dict(), "best": self.best, "seconds": self.seconds, "curve": progress.curve}
-        self._save(LAST, state)
+        self._save(LAST, {**state, "episodes": self._episodes(self.settings.evaluation.episodes)})
         progress.save_curve()
 
     def _save(self, name: str, training: dict[str, Any] | None = None) -> None:

@@ -1,13 +1,12 @@
 """The agents' settings. The values are in `configs/agents/`."""
 
-from collections.abc import Mapping, Sequence
-from copy import deepcopy
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from configs.compose import Primary, key_of
+from configs.compose import Primary
 from configs.schema import InputError, Seed, Settings, Share
 from envs.settings import EnvSettings, NumEnvs
 
@@ -23,7 +22,7 @@ class Vision(Settings):
     """The option's name, and the arguments of its class."""
 
     model_config = ConfigDict(extra="allow")
-    name: str
+    name: str  # of the option, so a class cannot have an argument of that name
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -33,6 +32,10 @@ class Vision(Settings):
     @classmethod
     def _without_class(cls, values: Any) -> Any:
         """The class is looked up by the option's name whenever it is needed, so no saved file holds an import path."""
+        if {"vision", "policy", "steps"} & values.keys():
+            raise ValueError(
+                "its YAML holds top-level settings, so `# @package _global_` must be that file's first line"
+            )
         return {key: value for key, value in values.items() if key != "_target_"}
 
 
@@ -123,6 +126,8 @@ class TrainSettings(RunSettings):
 
     @model_validator(mode="after")
     def _appo_has_workers(self) -> Self:
+        if self.algo.name == "appo" and self.backend.name == "unity" and self.backend.build is None:
+            raise ValueError("algo=appo runs several players, so it needs backend.build= and not the editor")
         if self.algo.name == "appo" and (not self.workers or self.perception.placement == "driver"):
             raise ValueError("algo=appo runs perception on Ray workers, so not with workers=0 or placement=driver")
         return self
@@ -134,18 +139,22 @@ class EvaluateSettings(RunSettings):
     video_episodes: Annotated[int, Field(ge=0, le=100)]
 
 
-def with_saved(composed: Mapping[str, Any], saved: Mapping[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
-    """`composed`, with `saved` in place of its defaults: only what the overrides name is kept."""
-    values = deepcopy({**composed, **saved})
-    for override in overrides:
-        *parents, name = key_of(override).split(".")
-        source, target = composed, values
-        try:
-            for parent in parents:
-                index: Any = int(parent) if isinstance(source, list) else parent
-                source, target = source[index], target[index]
-            index = int(name) if isinstance(source, list) else name
-            target[index] = source[index]
-        except (LookupError, ValueError):
-            raise InputError(f"'{override}' does not apply to the saved settings") from None
-    return values
+def with_saved(composed: Any, defaults: Any, saved: Any, named: Collection[str], key: str = "") -> Any:
+    """`saved`, with the user's changes: each setting that is `named`, or where `composed` differs from `defaults`."""
+    if key in named:
+        return composed
+    trees = composed, defaults, saved
+    if all(isinstance(tree, dict) for tree in trees):
+        merged = dict(saved) if key else {**composed, **saved}  # another option's keys do not belong in a saved one
+        for name, value in composed.items():
+            if name in saved:
+                merged[name] = with_saved(value, defaults.get(name), saved[name], named, f"{key}.{name}".lstrip("."))
+            elif name not in defaults:
+                merged[name] = value
+        return merged
+    if isinstance(saved, list) and any(name.startswith(f"{key}.") for name in named):
+        if len(saved) != len(composed):
+            raise InputError(f"the saved {key} has another length; override all of it")
+        items = enumerate(zip(*trees, strict=True))
+        return [with_saved(mine, usual, kept, named, f"{key}.{i}") for i, (mine, usual, kept) in items]
+    return saved if composed == defaults else composed

@@ -11,7 +11,7 @@ from typing import Any
 
 from agents.settings import TRAIN, TrainSettings, with_saved
 from configs import command
-from configs.compose import Primary, key_of
+from configs.compose import Primary, key_of, named_by
 from configs.schema import InputError
 
 # How long and on what a resumed run goes on may change; what it learns may not.
@@ -51,7 +51,9 @@ def _resume(primary: Primary, overrides: list[str]) -> dict[str, Any]:
 
     last = model_file.load(folder / model_file.LAST, primary)
     composed = primary.compose([f"backend={last.settings.backend.name}", *overrides], resolve=False)
-    settings = TrainSettings.checked(with_saved(composed, last.settings.plain(), overrides))
+    settings = TrainSettings.checked(with_saved(composed, composed, last.settings.plain(), named_by(overrides)))
+    if settings.steps < min(last.steps, last.settings.steps):
+        raise InputError(f"steps={settings.steps} is the whole run's budget, and {last.steps:,} are already done")
     return _report(*train(settings, primary, last))
 
 
@@ -63,4 +65,4 @@ def _report(folder: Path, metrics: dict[str, Any]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    command.run(main, TRAIN, __doc__)
+    command.run(main, TRAIN, __doc__, schema=TrainSettings)

@@ -18,9 +18,12 @@ def perception_of(vision: Vision, primary: Primary = TRAIN, saved: Mapping[str, 
     primary = replace(TRAIN, folders=tuple(dict.fromkeys((*TRAIN.folders, *primary.folders))))
     if vision.name not in primary.groups()["vision"]:
         raise InputError(
-            f"vision={vision.name} is not built in; give --config-dir the folder of vision/{vision.name}.yaml"
+            f"vision={vision.name} is not built in; give --config-dir the folder of vision/{vision.name}.yaml, "
+            "which may not set the key `name`"
         )
     target = primary.compose([f"vision={vision.name}"], resolve=False)["vision"].get("_target_")
+    if target is None:
+        raise InputError(f"vision/{vision.name}.yaml must name its class as _target_")
     try:
         kind = resolve_name(str(target))
     except (ImportError, AttributeError, ValueError) as error:

@@ -15,15 +15,23 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from configs.compose import Primary, is_text, key_of
-from configs.schema import InputError
+from configs.output import is_finished
+from configs.schema import InputError, Settings
 
 Main = Callable[[Primary, list[str]], Any]
 
 
-def run(main: Main, primary: Primary, about: str | None, argv: Sequence[str] | None = None) -> None:
+def run(
+    main: Main,
+    primary: Primary,
+    about: str | None,
+    argv: Sequence[str] | None = None,
+    schema: type[Settings] | None = None,
+) -> None:
     """Call `main(primary, overrides)` once, or once for each point of a sweep.
 
     `main` composes and checks its settings before it imports anything heavy, so that mistakes fail at once.
+    With a `schema`, a sweep checks every job first, and passes over those that have finished.
     """
     parser = argparse.ArgumentParser(description=about, add_help=False, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("overrides", nargs="*", metavar="key=value")
@@ -40,11 +48,7 @@ def run(main: Main, primary: Primary, about: str | None, argv: Sequence[str] | N
         if args.help:
             print(parser.format_help(), _options(primary, args.overrides), sep="\n")
             return
-        jobs = list(sweep(args.overrides)) if args.multirun else [args.overrides]
-        if args.multirun:
-            for overrides in jobs:
-                primary.compose(overrides)  # a typing error in the last job must not wait for the others
-        for overrides in jobs:
+        for overrides in _jobs(primary, args.overrides, schema) if args.multirun else [args.overrides]:
             main(primary, overrides)
     except (InputError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
@@ -54,9 +58,21 @@ def run(main: Main, primary: Primary, about: str | None, argv: Sequence[str] | N
         sys.exit(130)
 
 
+def _jobs(primary: Primary, overrides: Sequence[str], schema: type[Settings] | None) -> list[list[str]]:
+    """A mistake in the last job must not wait for the others to run."""
+    jobs = []
+    for job in sweep(overrides):
+        values = primary.compose(job)
+        if schema and is_finished(values["out"], schema.checked(values)):
+            print(f"{values['out']} is already finished")
+        else:
+            jobs.append(job)
+    return jobs
+
+
 def sweep(overrides: Sequence[str]) -> Iterator[list[str]]:
     """The overrides of each job in a Hydra sweep. With `out=DIR`, each job gets a folder in DIR."""
-    root = [Path(each.partition("=")[2]) for each in overrides if key_of(each) == "out"]
+    root = [Path(each.partition("=")[2]) for each in overrides if key_of(each) == "out" and each != "out=null"]
     axes = [_choices(each) for each in overrides if key_of(each) != "out"]
     for job in itertools.product(*axes):
         varied = "_".join(choice for choice, axis in zip(job, axes, strict=True) if len(axis) > 1)
@@ -70,11 +86,13 @@ def _choices(override: str) -> list[str]:
         return [f"{key}={choice}" for choice in value.split(",")]
     try:
         parsed = OverridesParser.create().parse_override(override)
+        return (
+            [f"{key}={each}" for each in parsed.sweep_string_iterator()] if parsed.is_sweep_override() else [override]
+        )
     except HydraException:
-        raise InputError(f"cannot read '{override}'") from None
-    return (
-        [f"{key}={choice}" for choice in parsed.sweep_string_iterator()] if parsed.is_sweep_override() else [override]
-    )
+        raise InputError(
+            f"cannot sweep over '{override}'; list the values, as in {key}=a,b or {key}=range(3)"
+        ) from None
 
 
 def _options(primary: Primary, overrides: Sequence[str]) -> str:

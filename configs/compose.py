@@ -1,7 +1,8 @@
 """Compose one primary YAML file and `key=value` overrides into plain values."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -9,6 +10,7 @@ from typing import Any, cast
 import hydra
 import yaml
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf, open_dict
@@ -37,7 +39,9 @@ class Primary:
         found: dict[str, set[str]] = {}
         for folder in self.folders:
             for option in (ROOT / folder).glob("*/[!_]*.yaml"):
-                found.setdefault(option.parent.name, set()).add(option.stem)
+                if option.stem in found.setdefault(option.parent.name, set()):
+                    raise InputError(f"{option} has the name of another option, which would hide it; rename it")
+                found[option.parent.name].add(option.stem)
         return {group: sorted(options) for group, options in sorted(found.items())}
 
     def compose(self, overrides: Sequence[str] = (), *, resolve: bool = True) -> dict[str, Any]:
@@ -47,6 +51,7 @@ class Primary:
 
     def with_choices(self, overrides: Sequence[str], *, resolve: bool) -> dict[str, Any]:
         """The values, and under `chosen` the option of each group that went into them."""
+        self._check_groups(overrides)
         first, *rest = (str(ROOT / folder) for folder in self.folders)
         search = f"hydra.searchpath=[{','.join(_quoted(f'file://{folder}') for folder in rest)}]"
         # Hydra keeps one global instance, which a program that embeds us may be using.
@@ -66,6 +71,11 @@ class Primary:
         finally:
             GlobalHydra.instance().hydra = outer
 
+    def _check_groups(self, overrides: Sequence[str]) -> None:
+        for group, options in self.groups().items():
+            if f"{group}=null" in overrides:
+                raise InputError(f"unknown option {group}=null; choose from {', '.join(options)}")
+
     def _explain(self, error: Exception) -> str:
         if isinstance(error, MissingConfigException):
             group, _, option = (error.missing_cfg_file or "").partition("/")
@@ -80,6 +90,21 @@ def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
+def named_by(overrides: Sequence[str]) -> set[str]:
+    """The dotted names that these overrides set. `a={b:1}` sets only `a.b`."""
+    parsed = OverridesParser.create().parse_overrides(list(map(_protected, overrides)))
+    return {name for each in parsed for name, _ in leaves({each.key_or_group: each.value()})}
+
+
+def leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested settings by their dotted names."""
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
 def is_text(override: str) -> bool:
     return key_of(override).rpartition(".")[2] in TEXT_KEYS
 
@@ -90,13 +115,13 @@ def _protected(override: str) -> str:
         raise InputError(f"'{override}' is not of the form key=value")
     if key_of(override).startswith(("hydra.", "hydra/")):
         raise InputError(f"Hydra's own setting {key} has no effect here; out= chooses the folder")
+    if key_of(override) in ("vision._target_", "vision.name"):
+        raise InputError(f"{key} belongs to the option: choose another with vision=")
     if not is_text(override) or value == "null":
         return override
     if not value:
         raise InputError(f"{key}= is empty")
-    if value.startswith("~"):
-        value = str(Path(value).expanduser())
-    return f"{key}={_quoted(value)}"
+    return f"{key}={_quoted(os.path.expanduser(value))}"  # noqa: PTH111  # Path's raises on an unknown user
 
 
 def _quoted(text: str) -> str:

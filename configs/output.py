@@ -33,11 +33,20 @@ def claim(out: Path | None, name: str, settings: Settings, products: Sequence[st
         out.chmod(out.parent.stat().st_mode)
     for product in (CONFIG, METRICS, *products):
         if (out / product).exists():
-            raise InputError(f"{out} already holds a run ({product}); choose another out=")
+            hint = f", or continue it with resume={out}" if (out / "last.pt").exists() else ""
+            raise InputError(f"{out} already holds a run ({product}); choose another out={hint}")
     out.mkdir(parents=True, exist_ok=True)
     with (out / CONFIG).open("x", encoding="utf-8") as file:
         file.write(_as_yaml(settings))
     return out
+
+
+def is_finished(out: str | None, settings: Settings) -> bool:
+    """Whether `out` holds a completed run with these very settings."""
+    if out is None or not Path(out, METRICS).exists():
+        return False
+    saved = yaml.safe_load(Path(out, CONFIG).read_bytes())
+    return {**saved, "out": None, "resume": None} == {**settings.plain(), "out": None, "resume": None}
 
 
 @contextmanager

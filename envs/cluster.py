@@ -13,6 +13,10 @@ from configs.schema import InputError
 OBJECT_STORE_BYTES = 2**29
 # A cluster of ours offers no accelerators. On a TPU host, merely detecting them would query the metadata server.
 NO_ACCELERATORS: dict[str, Any] = {"num_gpus": 0, "resources": {"TPU": 0}}
+SYSTEM_CONFIG = {
+    "max_direct_call_object_size": 2**22,  # a shard's features would just qualify for the slower object store
+    "worker_niceness": 0,  # at Ray's low priority, any other busy program would stall every step
+}
 
 
 def guarded_ray(loopback: bool = True) -> Any:
@@ -53,8 +57,7 @@ def ray_session(workers: int, address: str | None = None) -> Iterator[Any]:
                     object_store_memory=OBJECT_STORE_BYTES,
                     include_dashboard=False,
                     logging_level=logging.ERROR,
-                    # A shard's features would otherwise be just large enough for the slower path, the object store.
-                    _system_config={"max_direct_call_object_size": 2**22},
+                    _system_config=SYSTEM_CONFIG,
                     **NO_ACCELERATORS,
                 )
         if threading.current_thread() is threading.main_thread():

@@ -22,10 +22,30 @@ def eyes_of(perception: Perception, device: torch.device, threads: int = 1) -> E
         names = [*(f"features.{name}" for name in perception.spaces), "next_state"]
         graph = traced(_Flat(perception), example_inputs(perception), names)
         run = OnnxRunner(graph, list(perception.spaces), threads)
+        _check_trace(run, perception)
     else:
         run = TorchRunner(perception, device)
     state = perception.initial_state(1).cpu().numpy()
     return Eyes(run, perception.image_size, perception.spaces, state, perception.reads_true_box)
+
+
+def _check_trace(run: Run, perception: Perception, count: int = 3) -> None:
+    """Tracing turns whatever leaves torch, and each Python branch, into a constant."""
+    if not perception.image_size:
+        return
+    frames = np.random.default_rng(0).integers(256, size=(count, *perception.image_size, 3), dtype=np.uint8)
+    inputs = frames, perception.initial_state(count).numpy(), np.zeros(count, bool)
+    expected, _ = TorchRunner(perception, torch.device("cpu"))(*inputs)
+    try:
+        features, _ = run(*inputs)
+        # Rounding may reorder one frame's objects, but a wrong graph is wrong on every frame.
+        close = [
+            np.isclose(features[key], value, 1e-2, 1e-2).reshape(count, -1).all(1) for key, value in expected.items()
+        ]
+    except Exception:  # ONNX Runtime's errors share no base class
+        close = [np.zeros(count, bool)]
+    if not np.any(close, 1).all():
+        raise InputError(f"{type(perception).__name__} gives other features once traced; set its traceable = False")
 
 
 def example_inputs(perception: Perception, count: int = 2) -> dict[str, Tensor]:
@@ -42,8 +62,15 @@ def check(perception: Perception) -> None:
     for attribute in ("image_size", "spaces"):
         if not hasattr(perception, attribute):
             raise InputError(f"{name} must set self.{attribute}")
-    if "sensors" in perception.spaces:
-        raise InputError(f"{name} may not name a feature 'sensors'")
+    for key, space in perception.spaces.items():
+        if key == "sensors" or not key.isidentifier() or hasattr(nn.ModuleDict(), key):
+            raise InputError(f"{name} may not name a feature '{key}'")
+        if key == "box" and space.shape != (5,):
+            raise InputError(f"{name}'s box must be 5 values: confidence, centre x, centre y, width and height")
+        if key == "objects" and (len(space.shape) != 2 or space.shape[1] < 5):
+            raise InputError(f"{name}'s objects must be (K, D), each row starting with a box of 5 values")
+        if space.dtype != np.float32 and (space.dtype, len(space.shape), space.shape[-1:]) != (np.uint8, 3, (3,)):
+            raise InputError(f"{name}'s {key} must be float32, or uint8 pixels (height, width, 3)")
     inputs = example_inputs(perception)
     with torch.no_grad():
         features, state = perception(*inputs.values())

@@ -40,7 +40,7 @@ class Pixels(Perception):
 
     def __init__(self, image_size: tuple[int, int]) -> None:
         super().__init__()
-        self.image_size = check_shape(1, image_size)
+        self.image_size = check_shape(1, image_size or ())
         self.spaces = {"pixels": Box(0, 255, (*image_size, 3), np.uint8)}
 
     def forward(self, frames: Tensor, state: Tensor, reset: Tensor) -> tuple[Features, Tensor]:

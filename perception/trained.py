@@ -46,9 +46,9 @@ class DetectorExits(Trained):
 
     def __init__(self, weights: str | Encoder | None, exits: Sequence[str]) -> None:
         super().__init__(weights)
+        if not (isinstance(exits, Sequence) and exits and set(exits) <= {"box", "basic", "raw", "pixels"}):
+            raise InputError(f"vision.exits={exits}: give a list of some of box, basic, raw and pixels")
         self.model, self.exits = checkpoint.detector_of(self.model), tuple(exits)
-        if not exits or not set(exits) <= {"box", "basic", "raw", "pixels"}:
-            raise InputError(f"vision.exits={list(exits)}: choose from box, basic, raw and pixels")
         if {"basic", "raw"} & set(exits) and not isinstance(self.model, TinyYolo):
             raise InputError(f"vision.weights holds a {self.model.kind}, and only a tiny_yolo has basic and raw exits")
         # A detector of many classes would otherwise report whichever object it is surest of.

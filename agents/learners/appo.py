@@ -23,6 +23,7 @@ from agents.wiring import EnvFactory
 from envs.batch import action_space
 
 ENV = "auvnav"
+REPORT_SECONDS = 2  # allowed for each decision of a report, on top of `worker_timeout`
 
 log = logging.getLogger(__name__)
 logging.getLogger("ray.rllib").setLevel(logging.ERROR)  # its warnings are notes for its own developers
@@ -50,6 +51,7 @@ class AppoLearner:
         self._loss.optimiser.param_groups[0]["lr"] = learning_rate
         self._loss.decisions, self._loss.episodes, appo.heard_from = 0, [], set()
         result = appo.train()
+        self._loss.check()
         self._watch_workers(time.monotonic() - began)
         with self._loss.lock:
             self._network.load_state_dict(self._loss.network.state_dict())
@@ -63,7 +65,7 @@ class AppoLearner:
         assert group is not None
         for worker in self._silent:
             self._silent[worker] = 0.0 if worker in self._appo.heard_from else self._silent[worker] + seconds
-            if self._silent[worker] > settings.worker_timeout:
+            if self._silent[worker] > settings.worker_timeout + REPORT_SECONDS * settings.algo.rollout:
                 log.warning("replacing worker %d, which has been silent for %.0f s", worker, self._silent[worker])
                 self._silent[worker], self._replaced = 0.0, self._replaced + 1
                 ray.kill(group._worker_manager.actors()[worker], no_restart=False)

@@ -1,7 +1,8 @@
 """What RLlib runs: our network as an `RLModule`, our envs as it expects them, and its APPO loss with one repair."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -87,7 +88,21 @@ class Loss(APPOTorchLearner):
 
     def build(self) -> None:
         self.lock = threading.Lock()
+        self._failure: Exception | None = None
         super().build()
+        thread: Any = self._learner_thread
+        thread._update_method = partial(self._guarded, thread._update_method)
+
+    def _guarded(self, learn: Callable[..., Any], /, **kwargs: Any) -> None:
+        """An exception would end the thread, and the run would wait for it for ever."""
+        try:
+            learn(**kwargs)
+        except Exception as error:
+            self._failure = error
+
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         self.network = network = cast(Module, self.module[module_id]).network
@@ -102,6 +117,8 @@ class Loss(APPOTorchLearner):
         return super().update(training_data, **kwargs) if pieces else {}
 
     def apply_gradients(self, gradients_dict: Any) -> None:
+        if not all(each is None or each.isfinite().all() for each in gradients_dict.values()):
+            raise FloatingPointError  # RLlib would zero them and go on
         with self.lock:
             super().apply_gradients(gradients_dict)
 

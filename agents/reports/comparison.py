@@ -17,6 +17,7 @@ MEASURES = (
     "collision",
     "mean_reward",
     "evaluation_reward",
+    "evaluation_reward_per_decision",
     "mean_length",
     "decisions_per_second",
     "training_decisions_per_second",

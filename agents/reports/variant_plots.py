@@ -15,7 +15,7 @@ from agents.reports.variants import Variant
 LINE = "#1d6f8b"
 COLUMNS = 6
 BARS = {
-    "evaluation_reward": "Reward by equation 2.30",
+    "evaluation_reward_per_decision": "Reward by 2.30, per decision",
     "mean_length": "Episode length (decisions)",
     "training_decisions_per_second": "Training speed (decisions/s)",
     "training_seconds": "Training time (s)",
@@ -23,7 +23,7 @@ BARS = {
 
 
 def learning_curves(variants: Sequence[Variant], metric: str) -> Figure:
-    """One panel per variant, with a line per seed."""
+    """One panel per variant, with a line for each seed's training and a dot for its best model's evaluation."""
     columns = min(len(variants), COLUMNS)
     rows = math.ceil(len(variants) / columns)
     figure = Figure((10, 0.5 + rows * min(10 / columns, 3.4) * 0.9), layout="constrained")
@@ -31,6 +31,8 @@ def learning_curves(variants: Sequence[Variant], metric: str) -> Figure:
     for panel, variant in zip(panels, variants, strict=False):
         for run in variant.runs:
             panel.plot(run.curve["steps"], run.curve[metric], color=LINE, linewidth=1, alpha=0.8)
+            if run.metrics[metric] is not None:
+                panel.plot(run.metrics["best_steps"], run.metrics[metric], "k.", markersize=5, clip_on=False)
         panel.set_title(_plain(variant.name), fontsize=9)
         panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.tick_params(labelsize=8)
@@ -40,8 +42,8 @@ def learning_curves(variants: Sequence[Variant], metric: str) -> Figure:
     if metric == "success":
         panels[0].set_ylim(0, 1.02)
         panels[0].yaxis.set_major_formatter(PercentFormatter(1))
-    figure.supxlabel("decisions", fontsize=9)
-    figure.supylabel(f"{metric.replace('_', ' ')} in training", fontsize=9)
+    figure.supxlabel("decisions (lines: training episodes that ended; dots: the best model, evaluated)", fontsize=9)
+    figure.supylabel(metric.replace("_", " "), fontsize=9)
     return figure
 
 
@@ -65,7 +67,8 @@ def costs(variants: Sequence[Variant]) -> Figure:
         axes.barh(range(len(variants)), [variant.estimate(metric).mean or 0 for variant in variants], color="#8fc1d1")
         _seeds(axes, variants, metric)
         axes.set_title(title, fontsize=9)
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        if axes.get_xlim()[1] > 1000:
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return figure
 
 

@@ -5,7 +5,7 @@ import glob
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,8 +14,10 @@ import numpy as np
 import yaml
 from scipy import stats
 
+from configs.compose import leaves
 from configs.output import CONFIG, CURVE, METRICS
 from configs.schema import InputError
+from sim.world import World
 
 MAX_RUNS = 10_000
 # Settings that say where a run was made, and not what it learned.
@@ -91,23 +93,18 @@ def _read(folder: Path) -> SavedRun:
     name = CONFIG
     try:
         config = yaml.safe_load((folder / name).read_bytes())
-        seed, settings = config["seed"], dict(_flat({k: v for k, v in config.items() if k not in INCIDENTAL}))
+        seed = config["seed"]
+        settings = {key: str(value) for key, value in leaves(config) if key.partition(".")[0] not in INCIDENTAL}
         name = METRICS
         metrics = dict(json.loads((folder / name).read_bytes()))
+        if metrics["evaluation_reward"] is not None:  # a sum over an episode rewards lingering, and a mean does not
+            metrics["evaluation_reward_per_decision"] = metrics["evaluation_reward"] / metrics["mean_length"]
         name = CURVE
         points = list(csv.DictReader((folder / name).read_text("utf-8-sig").splitlines()))
         curve = {key: np.array([float(p[key] or "nan") for p in points]) for key in ("steps", "success", "mean_reward")}
     except (ValueError, TypeError, KeyError, yaml.YAMLError) as error:
         raise InputError(f"{folder / name} is not as agents.train wrote it: {' '.join(str(error).split())}") from None
     return SavedRun(folder, seed, settings, metrics, curve)
-
-
-def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", str(value)
 
 
 def variants_of(runs: Sequence[SavedRun]) -> list[Variant]:
@@ -121,7 +118,9 @@ def variants_of(runs: Sequence[SavedRun]) -> list[Variant]:
     for group in groups.values():
         own = group[0].settings
         alike = [other for other in every if all(other.get(key) == own.get(key) for key in options)]
-        extras = [f"{key}={own[key]}" for key in _differing(alike, list(own))]
+        # Another scene is always named. Sizes and budgets come with an option, and are named only within it.
+        scene = _differing(every, [key for key in own if key.partition(".")[0] in (*World.model_fields, "task")])
+        extras = [f"{key}={own[key]}" for key in dict.fromkeys([*scene, *_differing(alike, list(own))])]
         variants.append(Variant(" ".join([*(own.get(key, "") for key in options), *extras]), group))
     return sorted(variants, key=lambda variant: variant.name)
 

@@ -81,11 +81,11 @@ def test_v_trace_bootstraps_across_a_cut():
     assert targets[0].item() == approx(2 + 0.9 * 5)
 
 
-@pytest.mark.parametrize("algo", ["ppo", "a2c"])
-def test_a_short_run_learns(trained, algo):
+@pytest.mark.parametrize(("algo", "steps"), [("ppo", 150_000), ("a2c", 250_000)])
+def test_a_short_run_learns(trained, algo, steps):
     budget = [
         "num_envs=128",
-        "steps=250000",
+        f"steps={steps}",
         "task.max_steps=1500",
         "evaluation.episodes=32",
         "evaluation.final_episodes=200",

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import pytest
 import torch
+import yaml
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agents import evaluate, model_file, run, train
 from agents.learners.ppo import PpoLearner
-from agents.settings import TRAIN
+from agents.settings import TRAIN, TrainSettings
 from configs import command
 from configs.schema import InputError
 
@@ -82,6 +83,8 @@ def test_resuming_continues_counters_optimiser_schedule_and_logs(trained):
     assert logged == curve == list(range(128, 1025, 128))
     with pytest.raises(InputError, match="keeps its vision"):
         train.main(TRAIN, [f"resume={folder}", "vision=bbox"])
+    with pytest.raises(InputError, match="1,024 are already done"):
+        train.main(TRAIN, [f"resume={folder}", "steps=200"])
 
 
 @pytest.mark.parametrize("fault", ["nan", "full disk"])
@@ -122,6 +125,26 @@ def test_a_hard_kill_during_a_save_leaves_a_run_that_resumes(tmp_path):
     assert train.main(TRAIN, [f"resume={tmp_path}"])["steps"] == 1024
 
 
+def test_a_sweep_that_is_run_again_does_only_what_is_left(tmp_path, capsys):
+    options = ["-m", "vision=none", "workers=0", "num_envs=2", "steps=1", "task.max_steps=20", f"out={tmp_path}"]
+    for seeds in ("seed=0,1", "seed=0,1,2"):
+        command.run(train.main, TRAIN, "", [*options, seeds], TrainSettings)
+    assert capsys.readouterr().out.count("already finished") == 2
+    assert [metrics(folder)["steps"] for folder in tmp_path.iterdir()] == [32] * 3
+
+
+def test_evaluation_keeps_the_trained_scene_except_what_is_overridden(trained, tmp_path):
+    folder = trained("vision=none", "steps=1", "vehicle.drag=3", "vehicle.mass=30", "water.sun_yaw=[1,2]")
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/lake.yaml").write_text("# @package _global_\nwater: {fog_density: [2, 2]}")
+    changes = ["+site=lake", "vehicle={mass:20}", "water.sun_yaw.1=5", "--config-dir", str(tmp_path)]
+    brief = [f"model={folder}", f"out={tmp_path / 'out'}", "episodes=1", "video_episodes=0"]
+    command.run(evaluate.main, evaluate.EVALUATE, "", brief + changes)
+    used = yaml.safe_load((tmp_path / "out/config.yaml").read_bytes())
+    assert (used["vehicle"]["drag"], used["vehicle"]["mass"], used["task"]["max_steps"]) == (3, 20, 100)
+    assert (used["water"]["fog_density"], used["water"]["sun_yaw"]) == ([2, 2], [1, 5])
+
+
 def test_a_users_own_encoder_plugs_in(trained, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES / "own_encoder")
     own = str(EXAMPLES / "own_encoder")
@@ -148,6 +171,13 @@ def broken(tmp_path_factory):
     ("module", "arguments", "message"),
     [
         (train, "vision=sonar", "unknown option vision=sonar; choose from basic"),
+        (train, "vision=null", "unknown option vision=null"),
+        (train, "vision.exits=null", "vision.exits"),
+        (train, "vision=conv vision.image_size=null", "image_size"),
+        (train, "vision._target_=perception.plain.Oracle", "belongs to the option"),
+        (train, "hydra.run.dir=x", "out= chooses"),
+        (train, "-m seed=interval(0,1)", "cannot sweep"),
+        (train, "-m num_envs=4,0", "num_envs=0"),
         (train, "step=5", "unknown option 'step'"),
         (train, "num_envs=0", "num_envs=0"),
         (train, "num_envs=100000", "65536"),
@@ -169,9 +199,11 @@ def test_bad_input_gets_one_line_before_workers_start(
     module, arguments, message, broken, tmp_path, capsys, monkeypatch
 ):
     monkeypatch.setattr("agents.wiring.ray_session", lambda *args: pytest.fail("workers started"))
-    primary = TRAIN if module is train else evaluate.EVALUATE
+    primary, schema = (TRAIN, TrainSettings) if module is train else (evaluate.EVALUATE, None)
     with pytest.raises(SystemExit, match="2"):
-        command.run(module.main, primary, "", [*arguments.format(broken=broken).split(), f"out={tmp_path / 'out'}"])
+        command.run(
+            module.main, primary, "", [*arguments.format(broken=broken).split(), f"out={tmp_path / 'out'}"], schema
+        )
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert not (tmp_path / "out").exists()

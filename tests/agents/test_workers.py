@@ -27,8 +27,8 @@ from envs.shards import ShardedEnv
 pytestmark = pytest.mark.xdist_group("ray")
 
 
-def workers():
-    return [child for child in psutil.Process().children(recursive=True) if "ray::Worker" in " ".join(child.cmdline())]
+def workers(kind="Worker"):
+    return [child for child in psutil.Process().children(recursive=True) if f"ray::{kind}" in " ".join(child.cmdline())]
 
 
 def piloted(observation, info, *_):
@@ -102,6 +102,24 @@ class TestInOneCluster:
         updates = [each.training["learner"]["optimiser"]["state"][0]["step"] for each in (first, second)]
         assert 0 < updates[0] < updates[1]
         assert not torch.equal(first.controller.network.log_std, second.controller.network.log_std)
+
+    def test_appo_replaces_a_worker_and_stops_at_a_nan_loss(self, ray, trained, monkeypatch):
+        from agents.learners import appo, rllib_module
+
+        real, after_the_blow = appo.AppoLearner.update, []
+
+        def update(learner, learning_rate):
+            result = real(learner, learning_rate)
+            if result.decisions and not after_the_blow:
+                workers("SingleAgentEnvRunner")[0].kill()
+                after_the_blow.append(0)
+            elif learner._appo.env_runner_group.num_remote_worker_restarts() and result.decisions:
+                monkeypatch.setattr(rllib_module, "bootstrapped", lambda batch, values: values * torch.nan)
+            return result
+
+        monkeypatch.setattr(appo.AppoLearner, "update", update)
+        with pytest.raises(InputError, match="NaN"):
+            trained("algo=appo", "vision=none", "workers=1", "steps=100000")
 
 
 def test_ray_is_refused_if_the_guard_no_longer_fits(monkeypatch):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from agents.settings import TRAIN, TrainSettings
@@ -26,6 +28,13 @@ def test_a_sweep_gives_each_job_a_folder():
 @pytest.mark.parametrize("vision", TRAIN.groups()["vision"])
 def test_every_vision_option_composes(vision):
     assert TrainSettings.checked(TRAIN.compose([f"vision={vision}"])).vision.name == vision
+
+
+def test_a_users_file_may_not_hide_behind_a_built_in_one(tmp_path):
+    (tmp_path / "vehicle").mkdir()
+    (tmp_path / "vehicle/box.yaml").write_text("mass: 35")
+    with pytest.raises(InputError, match="rename it"):
+        replace(TRAIN, folders=(*TRAIN.folders, str(tmp_path))).compose()
 
 
 def test_a_run_is_never_overwritten_nor_written_by_two(tmp_path):

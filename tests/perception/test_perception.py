@@ -110,3 +110,14 @@ def test_a_perception_must_return_what_it_declares():
     wrong.spaces = {"count": unbounded(2)}
     with pytest.raises(InputError, match="declares"):
         check(wrong)
+
+
+def test_a_perception_that_leaves_torch_cannot_claim_to_be_traceable():
+    class Leaky(Counter):
+        traceable = True
+
+        def forward(self, frames, state, reset):
+            return {"count": state + float(frames.numpy().max())}, state
+
+    with pytest.raises(InputError, match="traceable = False"):
+        eyes_of(Leaky(), CPU)
