@@ -89,9 +89,13 @@ class Convolutions(nn.Module):
         self.layers.extend([nn.Flatten(), *dense(channels * height * width, [self.size])])
 
     def forward(self, pixels: Tensor) -> Tensor:
-        images = pixels.float().permute(0, 3, 1, 2)
         # The water's colour changes with every episode, and the gate differs from it by a few grey levels.
-        return self.layers((images - images.mean((2, 3), keepdim=True)) / 32)
+        # Taking it out row by row is ten times faster than over a last axis of three.
+        _, height, width, _ = pixels.shape
+        rows = pixels.flatten(2).float()
+        water = rows.mean(1).view(-1, width, 3).mean(1).repeat(1, width)
+        images = (rows - water[:, None]).mul_(1 / 16).view(-1, height, width, 3)
+        return self.layers(images.permute(0, 3, 1, 2))
 
 
 class Fusion(nn.Module):
