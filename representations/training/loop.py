@@ -73,9 +73,9 @@ class Loop:
                 if time.monotonic() - saved > self.settings.save_seconds:
                     self._save_progress()
                     saved = time.monotonic()
+            self._save_progress()
             if self.lowest == math.inf:  # stopped before the first check, and still worth a model file
                 self._validate(log)
-            self._save_progress()
         if interrupted.is_set():
             tqdm.write(f"Saved. Continue with resume={self.best.parent}")
             raise KeyboardInterrupt

@@ -53,6 +53,7 @@ def train(settings: TrainSettings, given: Collection[str] = ()) -> Path:
             with atomic(out / CONFIG) as file:
                 yaml.safe_dump(settings.plain(), file, encoding="utf-8", sort_keys=False, default_flow_style=None)
         for name in stages:
+            torch.manual_seed(settings.seed)  # new modules start alike whether or not the run was resumed
             best = out / (MODEL if name == settings.name else f"{name}.pt")
             loop = Loop(place(extended(model, name, settings), device), name, data[name], settings, best)
             if progress and progress["stage"] == name:

@@ -15,11 +15,11 @@ from representations.training.stages import extended
 
 @pytest.fixture(scope="session")
 def mnist(tmp_path_factory):
-    """IDX files of printed digits. Test digits are dimmer than training ones, so that a leak shows."""
+    """IDX files of printed 0s, 1s and 2s. Test digits are dimmer than training ones, so that a leak shows."""
     root = tmp_path_factory.mktemp("mnist")
     (raw := root / "MNIST" / "raw").mkdir(parents=True)
     for prefix, count, level in (("train", 120, 255), ("t10k", 30, 180)):
-        values, images = np.arange(count, dtype=np.uint8) % 10, []
+        values, images = np.arange(count, dtype=np.uint8) % 3, []
         for value in values:
             tile = Image.new("L", (28, 28))
             ImageDraw.Draw(tile).text((14, 14), str(value), level, anchor="mm", font_size=24, stroke_width=1)

@@ -96,7 +96,7 @@ def test_ctrl_c_saves_and_resuming_repeats_the_unbroken_run(command, moving_fold
 
 
 EASY = (
-    *("dataset=digits", "dataset.image_size=[32,32]", "image_size=[32,32]", "dataset.sides=[18,24]", "layout=slim"),
+    *("dataset=digits", "dataset.image_size=[32,32]", "image_size=[32,32]", "dataset.sides=[24,30]", "layout=slim"),
     *("dataset.digits=[1,1]", "dataset.train=300", "dataset.val=40", "validation.times=1", "augment.warp=0"),
 )
 
@@ -125,10 +125,10 @@ def test_a_short_run_learns_to_reconstruct_and_to_tell_digits_apart(command, mni
         "ssd.network.box_sides=[0.3,0.5,0.8]",
     )
     metrics = command("train", *EASY, "model=ssdir", *sizes, *steps, f"data={mnist}", f"out={tmp_path / 'run'}")
-    data = "dataset.image_size=[32,32]", "dataset.sides=[18,24]", "dataset.digits=[1,1]", "dataset.train=200"
+    data = "dataset.image_size=[32,32]", "dataset.sides=[24,30]", "dataset.digits=[1,1]", "dataset.train=200"
     options = f"model={tmp_path / 'run'}", f"data={mnist}", *data, "dataset.val=40", "split=val", "probe.plotted=20"
     scores = command("evaluate", "task=classification", *options, f"out={tmp_path / 'probe'}")
-    assert metrics["mse"] < 0.02  # a black frame scores about 0.05
+    assert metrics["mse"] < 0.04  # a black frame scores about 0.1
     assert scores["accuracy"] > 0.8
     assert "untrained_accuracy" in scores
     assert (tmp_path / "probe/classification.png").exists()

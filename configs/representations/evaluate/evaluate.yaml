@@ -9,7 +9,7 @@ split: null  # null is the first that exists of test, val and train, or all of a
 control: true  # score an untrained encoder over the same detector too
 
 probe:
-  frames: 20000  # of the train split, to fit on
+  frames: 40000  # of the train split, to fit on
   regularisation: 1.0  # of the logistic regression: 1 / C
   held_out: 0.2  # the end of the data that is scored, if there is no other split
   plotted: 1500  # objects in the t-SNE picture

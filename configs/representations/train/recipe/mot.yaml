@@ -23,13 +23,13 @@ augment:
 ssd: {steps: 4000, batch_size: 16}
 yolo: {steps: 4000, batch_size: 16}
 ssdir:
-  steps: 800
-  batch_size: 16
+  steps: 600
+  batch_size: 12
   augmented: true
   network: {what_size: 48, what_width: 64, samples: 12}
 ssdir_yolo:
-  steps: 800
-  batch_size: 16
+  steps: 600
+  batch_size: 12
   augmented: true
   network: {what_size: 48, what_width: 48, mixer_width: 32, samples: 12}
-rdir: {steps: 250, batch_size: 3, augmented: true}
+rdir: {steps: 200, batch_size: 2, augmented: true}

@@ -1,6 +1,6 @@
 # @package _global_
 image_size: [64, 64]  # half of the data's, since the smallest digit is still 17 pixels across
-selection: {slots: 8, threshold: 0.25}
+selection: {slots: 12, threshold: 0.05}  # buried digits score low, and their latents still add to a sum
 layout: wide
 background: false
 thumbnail: 0
@@ -10,5 +10,5 @@ ssdir:
   network: {what_size: 64, what_width: 64, samples: 8}
 ssdir_yolo:
   steps: 1200
-  network: {what_size: 64, what_width: 64, mixer_width: 64, samples: 8}
-rdir: {steps: 500}
+  network: {what_size: 128, what_width: 128, mixer_width: 64, samples: 8}
+rdir: {steps: 400}
