@@ -128,7 +128,7 @@ def test_a_short_run_learns_to_reconstruct_and_to_tell_digits_apart(command, mni
     data = "dataset.image_size=[32,32]", "dataset.sides=[24,30]", "dataset.digits=[1,1]", "dataset.train=200"
     options = f"model={tmp_path / 'run'}", f"data={mnist}", *data, "dataset.val=40", "split=val", "probe.plotted=20"
     scores = command("evaluate", "task=classification", *options, f"out={tmp_path / 'probe'}")
-    assert metrics["mse"] < 0.04  # a black frame scores about 0.1
+    assert metrics["mse"] < 0.02
     assert scores["accuracy"] > 0.8
     assert "untrained_accuracy" in scores
     assert (tmp_path / "probe/classification.png").exists()

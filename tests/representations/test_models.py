@@ -118,7 +118,7 @@ def test_a_bidirectional_model_reads_the_future_of_its_own_episode_only(untraine
 
 @pytest.mark.parametrize(("mixer", "mixes"), [("mixer", True), ("downscaler", False)])
 def test_only_the_mixer_shares_between_scales(untrained, frames, mixer, mixes):
-    model = untrained("ssdir_yolo", f"mixer={mixer}")
+    model = untrained("ssdir_yolo", f"mixer={mixer}", "thumbnail=0")
     fine, middle, coarse = model.detector(frames).pyramid
     before, after = model.mixer([fine, middle, coarse]), model.mixer([fine, middle + 1, coarse])
     assert [not torch.equal(a, b) for a, b in zip(before, after, strict=True)] == [mixes, True, mixes]
