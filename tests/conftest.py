@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 import torch
 
@@ -11,6 +13,12 @@ BRIEF = ["workers=0", "num_envs=8", "steps=512", "task.max_steps=100", "device=c
 def one_thread():
     """The networks here are tiny, and idle threads would spin on the cores that other tests use."""
     torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c():
+    """A shell starts background jobs with SIGINT ignored, and the commands that tests interrupt would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

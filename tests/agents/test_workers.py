@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -27,8 +28,15 @@ from envs.shards import ShardedEnv
 pytestmark = pytest.mark.xdist_group("ray")
 
 
+def command_of(process):
+    """Empty for a process that has ended."""
+    with suppress(psutil.NoSuchProcess):
+        return " ".join(process.cmdline())
+    return ""
+
+
 def workers(kind="Worker"):
-    return [child for child in psutil.Process().children(recursive=True) if f"ray::{kind}" in " ".join(child.cmdline())]
+    return [child for child in psutil.Process().children(recursive=True) if f"ray::{kind}" in command_of(child)]
 
 
 def piloted(observation, info, *_):
@@ -44,7 +52,7 @@ class TestInOneCluster:
 
     def test_ray_starts_no_api_server_and_stays_on_loopback(self, ray):
         family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-        commands = [" ".join(process.cmdline()) for process in family]
+        commands = list(map(command_of, family))
         assert any("raylet" in each for each in commands)
         assert not any("dashboard.py" in each for each in commands)
         ends = [
