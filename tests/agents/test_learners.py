@@ -1,7 +1,6 @@
 import json
 
 import numpy as np
-import pytest
 import torch
 from gymnasium.vector import VectorWrapper
 from pytest import approx
