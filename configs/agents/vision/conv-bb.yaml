@@ -1,5 +1,6 @@
 # @package _global_
 defaults: [bbox, _self_]
+steps: 1_000_000
 vision:
   exits: [pixels, box]
 policy:
