@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
 from configs.schema import Settings, Share
-from sim.world import Size, World
+from sim.quantities import Size
+from sim.world import World
 
 MAX_ENVS = 65_536
 NumEnvs = Annotated[int, Field(ge=1, le=MAX_ENVS)]

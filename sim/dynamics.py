@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sim.contact import Hull, in_zone, off_gate, off_pool
+from sim.contact import Hull, gate_solids, in_zone, off_gate, off_pool
 from sim.kernel import Record, kernel, part, record
 from sim.pool import clearance
 from sim.vectors import (
@@ -25,6 +25,21 @@ from sim.vectors import (
     vec,
 )
 from sim.world import World
+
+
+class Dynamics:
+    def __init__(self, world: World, states: np.ndarray) -> None:
+        self._states, self._solids = states, gate_solids(world.gate)
+        self._physics = physics_of(world, self._solids)
+
+    def reset(self, mask: np.ndarray, seeds: np.ndarray) -> None:
+        pass
+
+    def step(self, actions: np.ndarray, mask: np.ndarray) -> None:
+        advance(self._states, actions, mask, self._physics, self._solids)
+
+    def truth(self) -> dict[str, np.ndarray]:
+        return {}
 
 
 def physics_of(world: World, solids: np.ndarray) -> Record:

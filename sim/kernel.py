@@ -37,10 +37,13 @@ def part(function: F) -> F:
 
 
 def record(values: Mapping[str, Any]) -> Record:
-    """Nested dictionaries of numbers as one structured scalar with the same names."""
-    fields = {
-        name: np.asarray(record(value)) if isinstance(value, Mapping) else np.asarray(value, np.float64)
-        for name, value in values.items()
-    }
+    """Nested dictionaries of numbers and records as one structured scalar with the same names."""
+    fields = {name: _field(value) for name, value in values.items()}
     dtype = np.dtype([(name, field.dtype, field.shape) for name, field in fields.items()], align=True)
     return np.array([tuple(fields.values())], dtype)[0]
+
+
+def _field(value: Any) -> np.ndarray:
+    if isinstance(value, Mapping):
+        value = record(value)
+    return np.asarray(value) if isinstance(value, np.void) else np.asarray(value, np.float64)

@@ -6,7 +6,8 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.world import Colour, Gate, Kind, World
+from sim.quantities import Colour
+from sim.world import Gate, Kind, World
 
 CLASSES: tuple[str, ...] = ("gate", *get_args(Kind))
 

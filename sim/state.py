@@ -28,18 +28,5 @@ STATE = np.dtype(
     align=True,
 )
 
-# An episode's water and light.
-CONDITIONS = np.dtype(
-    [
-        ("fog_density", np.float64),  # 1/m
-        ("fog_colour", *_VEC),
-        ("sun", *_VEC),  # unit vector towards it
-        ("sunlight", *_VEC),  # colour times intensity
-        ("ambient", np.float64),
-        ("random", np.uint64),  # the episode's generator
-    ],
-    align=True,
-)
-
 # Where one object stands. Each env has a row of these, with the gate first.
 POSE = np.dtype([("origin", *_VEC), ("axes", *_AXES), ("shown", np.bool_)], align=True)

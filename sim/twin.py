@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from sim import layout
 from sim.background import SCRATCH, TILE, basin_of, rays_of
 from sim.camera import lens_of, measure
-from sim.contact import gate_solids
-from sim.dynamics import advance, physics_of
+from sim.dynamics import Dynamics
 from sim.objects import models_of
 from sim.render import draw
-from sim.state import CONDITIONS, POSE, STATE
+from sim.state import POSE, STATE
+from sim.weather import CONDITIONS
 from sim.world import World
 
 
@@ -44,8 +44,7 @@ class Twin:
         self.poses = np.zeros((num_envs, len(self._models)), POSE)
         self._everyone = np.ones(num_envs, bool)
 
-        self._solids = gate_solids(world.gate)
-        self._physics = physics_of(world, self._solids)
+        self.dynamics = Dynamics(world, self.state)
         gate_corners = self._faces["corners"][: self._models["end"][0]]
         self._layout, self._placements = layout.layout_of(world, np.ptp(gate_corners, axis=(0, 1)))
         self._lens = lens_of(world, image_size or (1, 1))
@@ -60,6 +59,7 @@ class Twin:
         self.state[mask] = 0
         seeds = self._each(seeds, np.uint64)
         layout.begin(self.state, self.conditions, self.poses, mask, seeds, self._layout, self._placements)
+        self.dynamics.reset(mask, seeds)
 
     def stage(self, seeds: ArrayLike, distractors: ArrayLike, gate_shown: ArrayLike) -> None:
         """Pose every env for one frame of a data set: near the gate and roughly facing it."""
@@ -70,7 +70,7 @@ class Twin:
     def step(self, actions: ArrayLike, mask: np.ndarray | None = None) -> None:
         """Run one decision. `actions` is (N, 4): forward, right, up, yaw right."""
         mask = self._each(self._everyone if mask is None else mask, bool)
-        advance(self.state, self._each(actions, np.float64, 4), mask, self._physics, self._solids)
+        self.dynamics.step(self._each(actions, np.float64, 4), mask)
 
     def render(self, mask: np.ndarray | None = None) -> np.ndarray:
         """The masked envs' frames, as a new (count, height, width, 3) uint8 array."""
@@ -90,7 +90,8 @@ class Twin:
 
     def truth(self) -> dict[str, np.ndarray]:
         """What the twin knows beyond `state`, for an env's `info`."""
-        return {"gate_box": self._measure(1)[0][:, 0], "fog_density": self.conditions["fog_density"].copy()}
+        box, fog = self._measure(1)[0][:, 0], self.conditions["fog_density"].copy()
+        return {"gate_box": box, "fog_density": fog, **self.dynamics.truth()}
 
     def close(self) -> None:
         """The twin holds nothing that needs releasing."""

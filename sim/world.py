@@ -4,24 +4,13 @@ from functools import cache
 from itertools import pairwise
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.compose import Primary
-from configs.schema import Settings, Share
+from configs.schema import Settings
+from sim.quantities import Colour, NonNegativeRange, Point, Range, Size
+from sim.water import Water
 
-
-def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
-    if pair[0] > pair[1]:
-        raise ValueError("a range is [low, high]")
-    return pair
-
-
-Point = tuple[float, float, float]
-Size = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
-Colour = tuple[Share, Share, Share]
-Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
-NonNegativeRange = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(_ordered)]
-ShareRange = Annotated[tuple[Share, Share], AfterValidator(_ordered)]
 Kind = Literal["path", "dice", "roulette", "dispenser", "slots"]
 
 
@@ -132,16 +121,6 @@ class Camera(Settings):
     position: Point
     field_of_view: Annotated[float, Field(ge=5, le=150)]
     near: PositiveFloat
-
-
-class Water(Settings):
-    fog_density: NonNegativeRange
-    fog_colour: tuple[ShareRange, ShareRange, ShareRange]
-    sun_pitch: Range
-    sun_yaw: Range
-    sun_intensity: NonNegativeRange
-    sun_colour: Colour
-    ambient: NonNegativeFloat
 
 
 class World(Settings):

@@ -1,0 +1,21 @@
+"""The kinds of value that the world's settings hold."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat
+
+from configs.schema import Share
+
+
+def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] > pair[1]:
+        raise ValueError("a range is [low, high]")
+    return pair
+
+
+Point = tuple[float, float, float]
+Size = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
+Colour = tuple[Share, Share, Share]
+Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
+NonNegativeRange = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(_ordered)]
+ShareRange = Annotated[tuple[Share, Share], AfterValidator(_ordered)]
