@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -29,13 +29,28 @@ class Settings(BaseModel):
             raise InputError("; ".join(map(_describe, error.errors()))) from None
 
     def plain(self) -> dict[str, Any]:
-        """The settings as strings, numbers, lists and dictionaries, fit for a model file."""
-        return self.model_dump(mode="json")
+        """The settings as strings, numbers, lists and dictionaries, fit for a model file.
+
+        An optional setting that is not in use is left out, so that adding one changes no saved file.
+        """
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+def closest_of(*kinds: type[Settings]) -> BeforeValidator:
+    """For a field of several kinds: check it as the one that has most of its keys, and so report that one's errors."""
+
+    def checked(values: Any) -> Any:
+        if isinstance(values, kinds):
+            return values
+        keys = values.keys() if isinstance(values, Mapping) else set()
+        return max(kinds, key=lambda kind: len(kind.model_fields.keys() & keys)).model_validate(values)
+
+    return BeforeValidator(checked)
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
     field = ".".join(map(str, problem["loc"]))
     reason = problem["msg"].removeprefix("Value error, ")
-    if isinstance(problem["input"], dict):
+    if isinstance(problem["input"], dict) or len(str(problem["input"])) > 200:
         return f"{field}: {reason}" if field else reason
     return f"{field}={problem['input']}: {reason}"

@@ -36,7 +36,7 @@ class GateEnv(BatchEnv):
     def __init__(self, backend: Backend, settings: EnvSettings) -> None:
         super().__init__(backend.num_envs, backend.image_size, settings.scene.decision_interval)
         self.backend, self._task = backend, settings.task
-        self._rewards = Rewards(settings.reward, settings.task.max_steps)
+        self._rewards = Rewards(settings.reward, settings.task.max_steps, settings.scene.decision_interval)
         self._frames = np.empty(0, np.uint8)
 
     def close_extras(self, **kwargs: Any) -> None:

@@ -1,4 +1,4 @@
-"""The thesis's rewards, as printed in its equations 2.14 to 2.30, taken once per decision."""
+"""The thesis's rewards, as printed in its equations 2.14 to 2.30, and ours for passing. One for each decision."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from envs.settings import Reward
 from sim.kernel import Record, kernel, part, record
-from sim.vectors import axes_of, dot, heading, scale, sub, to_body, unit, vec, wrap
+from sim.vectors import add, axes_of, dot, heading, scale, sub, times, to_body, unit, vec, wrap
 
 # Everything computed for one env at one decision.
 TERMS = np.dtype(
@@ -19,31 +19,41 @@ _FORMS = {"complex": COMPLEX, "position": POSITION, "velocity": VELOCITY, "noang
 
 
 class Rewards:
-    def __init__(self, reward: Reward, max_steps: int) -> None:
-        self._constants = record({**reward.plain(), "name": _FORMS[reward.name], "max_steps": max_steps})
+    def __init__(self, reward: Reward, max_steps: int, decision_interval: float) -> None:
+        self._constants = record({**reward.plain(), "name": _FORMS.get(reward.name, -1), "max_steps": max_steps})
+        self._passage = reward.passage and record({**reward.passage.plain(), "interval": decision_interval})
 
     def __call__(self, states: np.ndarray, succeeded: np.ndarray, failed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each env's reward, and the TERMS behind it."""
         rewards, terms = np.empty(len(states)), np.empty(len(states), TERMS)
-        _reward(states, succeeded, failed, self._constants, rewards, terms)
+        _reward(states, succeeded, failed, self._constants, self._passage, rewards, terms)
         return rewards, terms
 
 
 @kernel
 def _reward(
-    states: np.ndarray, succeeded: np.ndarray, failed: np.ndarray, c: Record, rewards: np.ndarray, terms: np.ndarray
+    states: np.ndarray,
+    succeeded: np.ndarray,
+    failed: np.ndarray,
+    c: Record,
+    passage: Record,
+    rewards: np.ndarray,
+    terms: np.ndarray,
 ) -> None:
     for i in range(len(states)):
         _fill_terms(terms[i], states[i], c)
         progress = states[i].steps / c.max_steps
+        contact = c.contact if states[i].touching else 0.0
         if failed[i]:
             rewards[i] = c.fatal
+        elif passage is not None:
+            rewards[i] = passage.success if succeeded[i] else _passing(states[i], passage) + contact
         elif succeeded[i]:
             rewards[i] = _success(terms[i], progress, c)
         else:
             reward = _shaped(terms[i], c)
             discount = c.halfway_discount ** (2 * progress) if reward > 0 else 1.0  # 2.18
-            rewards[i] = reward * discount + (c.contact if states[i].touching else 0.0)
+            rewards[i] = reward * discount + contact
 
 
 @part
@@ -86,3 +96,16 @@ def _success(terms: Record, progress: float, c: Record) -> float:
     discount = 1 + (c.final_success_discount - 1) * progress  # 2.21
     quality = c.success.rotation * terms.rotation + c.success.position * _position_sum(terms) / 3  # 2.20
     return c.success.scale * discount * quality  # 2.19
+
+
+@part
+def _passing(state: Record, c: Record) -> float:
+    """Progress is the fall of a potential, so no detour pays; lingering costs."""
+    gate_axes, to_target = axes_of(state.gate_axes), sub(vec(state.gate_centre), vec(state.position))
+    onwards = -state.side if state.side else math.copysign(1.0, dot(to_target, gate_axes[2]))
+    to_goal = add(to_target, scale(gate_axes[2], onwards * c.goal))
+    stretch = c.stretch[0], c.stretch[1], 1.0
+    velocity = times(to_body(gate_axes, vec(state.velocity)), stretch)
+    closed = dot(velocity, unit(times(to_body(gate_axes, to_goal), stretch))) * c.interval
+    bearing = math.radians(heading(to_goal) - heading(axes_of(state.axes)[2]))
+    return c.progress * closed - c.looking_away * abs(math.sin(bearing / 2)) - c.decision

@@ -26,7 +26,8 @@ def outcomes(states: np.ndarray, task: Task) -> np.ndarray:
     """Each env's outcome. When several apply within one decision, the scene's order decides: later lines win."""
     result = np.full(len(states), Outcome.RUNNING.value, OUTCOME)
     result[states["steps"] >= task.max_steps] = Outcome.TIMEOUT.value
-    result[states["in_target_zone"]] = Outcome.SUCCESS.value
-    result[states["in_miss_zone"]] = Outcome.MISS.value
+    passing = task.name == "pass"
+    result[states["beyond" if passing else "in_target_zone"]] = Outcome.SUCCESS.value
+    result[states["strayed"] | states["collided"] if passing else states["in_miss_zone"]] = Outcome.MISS.value
     result[states["emerged"]] = Outcome.EMERGENCE.value
     return result

@@ -23,6 +23,12 @@ def uniform(drawn: Record, low: float, high: float) -> float:
 
 
 @part
+def normal(drawn: Record) -> float:
+    """With mean 0 and standard deviation 1, by the Box-Muller transform."""
+    return math.sqrt(-2.0 * math.log(1.0 - uniform(drawn, 0.0, 1.0))) * math.cos(uniform(drawn, 0.0, math.tau))
+
+
+@part
 def sign(drawn: Record) -> float:
     return math.copysign(1.0, uniform(drawn, -1.0, 1.0))
 

@@ -1,4 +1,4 @@
-"""The hull against the pool, the gate and the gate's triggers."""
+"""The hull against the pool and the gate."""
 
 from typing import NamedTuple
 
@@ -42,6 +42,13 @@ class Hull(NamedTuple):
     spin: Vec
 
 
+class Mobility(NamedTuple):
+    """The inverses of the hull's mass along its own axes, and of its inertia about them."""
+
+    linear: Vec
+    angular: Vec
+
+
 def gate_solids(gate: Gate) -> np.ndarray:
     """The gate's parts, measured from its target point."""
     pipes = [(pipe.start, np.subtract(pipe.end, pipe.start), (0, 0, 0), pipe.radius) for pipe in gate.pipes]
@@ -55,16 +62,21 @@ def gate_solids(gate: Gate) -> np.ndarray:
 
 
 @part
-def off_pool(hull: Hull, body: Record, pool: Record) -> tuple[Hull, bool]:
+def corner_signs(k: int) -> Vec:
+    """Which side of each axis corner `k` of a box lies on, by the bits of `k`."""
+    return (k & 1) * 2.0 - 1.0, (k & 2) - 1.0, (k & 4) * 0.5 - 1.0
+
+
+@part
+def off_pool(hull: Hull, body: Record, mobility: Mobility, pool: Record) -> tuple[Hull, bool]:
     """The hull with the velocities that keep its corners out of floor and wall, and whether it touched."""
     touched = False
     for _ in range(SWEEPS):
         for k in range(8):
-            signs = (k & 1) * 2.0 - 1.0, (k & 2) - 1.0, (k & 4) * 0.5 - 1.0
-            arm = to_world(hull.axes, times(signs, vec(body.half_size)))
+            arm = to_world(hull.axes, times(corner_signs(k), vec(body.half_size)))
             corner = add(hull.position, arm)
             for gap, normal in (floor_gap(pool, corner), wall_gap(pool, corner)):
-                hull, pushed = _push(hull, body, arm, normal, gap)
+                hull, pushed = _push(hull, body, mobility, arm, normal, gap)
                 touched |= pushed
         if not touched:
             break
@@ -72,7 +84,7 @@ def off_pool(hull: Hull, body: Record, pool: Record) -> tuple[Hull, bool]:
 
 
 @part
-def off_gate(hull: Hull, body: Record, state: Record, solids: np.ndarray) -> tuple[Hull, bool]:
+def off_gate(hull: Hull, body: Record, mobility: Mobility, state: Record, solids: np.ndarray) -> tuple[Hull, bool]:
     """The hull with the velocities that keep it out of the gate, and whether it touched."""
     touched, gate_axes = False, axes_of(state.gate_axes)
     offset = sub(vec(state.gate_centre), hull.position)
@@ -84,7 +96,7 @@ def off_gate(hull: Hull, body: Record, state: Record, solids: np.ndarray) -> tup
             on_hull, on_solid = _closest(vec(body.half_size), corner, along, across)
             apart = sub(on_hull, on_solid)
             normal = to_world(hull.axes, unit(apart if norm(apart) > 1e-9 else scale(on_solid, -1.0)))
-            hull, pushed = _push(hull, body, to_world(hull.axes, on_hull), normal, norm(apart) - solid.radius)
+            hull, pushed = _push(hull, body, mobility, to_world(hull.axes, on_hull), normal, norm(apart) - solid.radius)
             touched |= pushed
         if not touched:
             break
@@ -104,17 +116,17 @@ def _closest(half: Vec, corner: Vec, along: Vec, across: Vec) -> tuple[Vec, Vec]
 
 
 @part
-def _push(hull: Hull, body: Record, arm: Vec, normal: Vec, gap: float) -> tuple[Hull, bool]:
+def _push(hull: Hull, body: Record, mobility: Mobility, arm: Vec, normal: Vec, gap: float) -> tuple[Hull, bool]:
     """Stop the point at `arm` from closing more than `gap` in this step: no bounce, Coulomb friction."""
     excess = -dot(_point_velocity(hull, arm), normal) - gap * (1.0 if gap > 0 else RECOVERY) / body.physics_step
     if excess <= 0:
         return hull, False
-    impulse = excess / _mobility(hull, body, arm, normal)
-    hull = _struck(hull, body, arm, scale(normal, impulse))
+    impulse = excess / _yield(hull, mobility, arm, normal)
+    hull = _struck(hull, mobility, arm, scale(normal, impulse))
     velocity = _point_velocity(hull, arm)
     slip = sub(velocity, scale(normal, dot(velocity, normal)))
-    grip = min(norm(slip) / _mobility(hull, body, arm, unit(slip)), body.friction * impulse)
-    return _struck(hull, body, arm, scale(unit(slip), -grip)), True
+    grip = min(norm(slip) / _yield(hull, mobility, arm, unit(slip)), body.friction * impulse)
+    return _struck(hull, mobility, arm, scale(unit(slip), -grip)), True
 
 
 @part
@@ -123,40 +135,20 @@ def _point_velocity(hull: Hull, arm: Vec) -> Vec:
 
 
 @part
-def _spin_from(hull: Hull, body: Record, moment: Vec) -> Vec:
-    return to_world(hull.axes, times(to_body(hull.axes, moment), vec(body.inverse_inertia)))
+def _response(hull: Hull, inverses: Vec, impulse: Vec) -> Vec:
+    return to_world(hull.axes, times(to_body(hull.axes, impulse), inverses))
 
 
 @part
-def _mobility(hull: Hull, body: Record, arm: Vec, direction: Vec) -> float:
+def _yield(hull: Hull, mobility: Mobility, arm: Vec, direction: Vec) -> float:
     """The speed along `direction` that a unit impulse along it gives the point at `arm`."""
     moment = cross(arm, direction)
-    return 1.0 / body.mass + dot(moment, _spin_from(hull, body, moment))
+    linear = dot(direction, _response(hull, mobility.linear, direction))
+    return max(linear + dot(moment, _response(hull, mobility.angular, moment)), 1e-12)
 
 
 @part
-def _struck(hull: Hull, body: Record, arm: Vec, impulse: Vec) -> Hull:
-    velocity = add(hull.velocity, scale(impulse, 1.0 / body.mass))
-    return Hull(hull.position, hull.axes, velocity, add(hull.spin, _spin_from(hull, body, cross(arm, impulse))))
-
-
-@part
-def in_zone(hull: Hull, body: Record, state: Record, zone: Record) -> bool:
-    """Whether any part of the hull is in a box that is fixed to the gate: no axis separates the two."""
-    gate_axes = axes_of(state.gate_axes)
-    offset = sub(sub(hull.position, vec(state.gate_centre)), to_world(gate_axes, vec(zone.centre)))
-    for k in range(15):
-        if k < 6:
-            axis = gate_axes[2 - k] if k < 3 else hull.axes[k - 3]
-        else:
-            axis = cross(gate_axes[k % 3], hull.axes[k // 3 - 2])
-        reach = _reach(gate_axes, vec(zone.half_size), axis) + _reach(hull.axes, vec(body.half_size), axis)
-        if abs(dot(offset, axis)) > reach + 1e-12:
-            return False
-    return True
-
-
-@part
-def _reach(axes: Axes, half: Vec, direction: Vec) -> float:
-    x, y, z = to_body(axes, direction)
-    return dot(half, (abs(x), abs(y), abs(z)))
+def _struck(hull: Hull, mobility: Mobility, arm: Vec, impulse: Vec) -> Hull:
+    velocity = add(hull.velocity, _response(hull, mobility.linear, impulse))
+    spin = add(hull.spin, _response(hull, mobility.angular, cross(arm, impulse)))
+    return Hull(hull.position, hull.axes, velocity, spin)

@@ -1,12 +1,18 @@
-"""The vehicle's motion over one decision, by the rule that Unity's physics uses, and what its sensors read."""
+"""The vehicle's motion over one decision, and what its sensors read.
+
+Both kinds of vehicle share the loop, the contacts and the triggers, and differ in their forces. One of `box` and
+`design` is None, and numba compiles nothing that stands under `is not None` for that one.
+"""
 
 import math
 
 import numpy as np
 
-from sim.contact import Hull, gate_solids, in_zone, off_gate, off_pool
+from sim.contact import Hull, Mobility, gate_solids, off_gate, off_pool
 from sim.kernel import Record, kernel, part, record
 from sim.pool import clearance
+from sim.rov import ROV, Action, delayed, design_of, driven, launch, spoil
+from sim.triggers import latch, triggers_of
 from sim.vectors import (
     Vec,
     add,
@@ -24,73 +30,94 @@ from sim.vectors import (
     turned,
     vec,
 )
+from sim.vehicles import Box, Rov
 from sim.world import World
 
 
 class Dynamics:
+    """Moves a batch of STATE records. Its arguments have one row for each, in the kernels' layout."""
+
     def __init__(self, world: World, states: np.ndarray) -> None:
+        vehicle, scene = world.vehicle, world.scene
         self._states, self._solids = states, gate_solids(world.gate)
-        self._physics = physics_of(world, self._solids)
+        self._box = _box_of(vehicle) if isinstance(vehicle, Box) else None
+        self._design = design_of(vehicle, scene.physics_step) if isinstance(vehicle, Rov) else None
+        self.rovs = np.zeros(len(states) if isinstance(vehicle, Rov) else 0, ROV)
+        body = {"half_size": np.divide(vehicle.size, 2), "friction": scene.friction, "physics_step": scene.physics_step}
+        self._physics = record(
+            {
+                "body": body,
+                "pool": scene.pool.plain(),
+                "triggers": triggers_of(world.gate, self._solids),
+                "decision_steps": scene.decision_steps,
+            }
+        )
 
     def reset(self, mask: np.ndarray, seeds: np.ndarray) -> None:
-        pass
+        """Call it once the masked envs are laid out."""
+        if self._design is not None:
+            self.rovs[mask] = 0
+            launch(self.rovs, self._states, mask, seeds, self._design)
 
     def step(self, actions: np.ndarray, mask: np.ndarray) -> None:
-        advance(self._states, actions, mask, self._physics, self._solids)
+        """Hold each masked env's action (forward, right, up, yaw right) for one decision."""
+        _advance(self._states, actions, mask, self._box, self._design, self.rovs, self._physics, self._solids)
 
     def truth(self) -> dict[str, np.ndarray]:
-        return {}
+        return {} if self._design is None else {"current": self.rovs["current"].copy()}
 
 
-def physics_of(world: World, solids: np.ndarray) -> Record:
-    """The constants of the motion. Lengths on the gate are measured from its target point."""
-    vehicle, scene, gate = world.vehicle, world.scene, world.gate
-    squares = np.square(vehicle.size)
-    body = {
-        **vehicle.plain(),
-        "half_size": np.divide(vehicle.size, 2),
-        "inverse_inertia": 12 / (vehicle.mass * (squares.sum() - squares)),
-        "friction": scene.friction,
-        "physics_step": scene.physics_step,
-    }
-    zones = {
-        name: {"centre": np.subtract(zone.centre, gate.target), "half_size": np.divide(zone.size, 2)}
-        for name, zone in (("target_zone", gate.target_zone), ("miss_zone", gate.miss_zone))
-    }
-    ends = np.stack([solids["corner"], solids["corner"] + solids["along"]])
-    thickness = (np.abs(ends[..., 2]) + solids["radius"]).max()
-    constants = {"decision_steps": scene.decision_steps, "gate_half_thickness": thickness}
-    return record({"body": body, "pool": scene.pool.plain(), **zones, **constants})
+def _box_of(box: Box) -> Record:
+    squares = np.square(box.size)
+    inverse_inertia = 12 / (box.mass * (squares.sum() - squares))
+    return record({**box.plain(), "inverse_mass": [1 / box.mass] * 3, "inverse_inertia": inverse_inertia})
 
 
 @kernel
-def advance(states: np.ndarray, actions: np.ndarray, mask: np.ndarray, physics: Record, solids: np.ndarray) -> None:
-    """Hold each masked env's action (forward, right, up, yaw right) for one decision."""
+def _advance(
+    states: np.ndarray,
+    actions: np.ndarray,
+    mask: np.ndarray,
+    box: Record,
+    design: Record,
+    rovs: np.ndarray,
+    physics: Record,
+    solids: np.ndarray,
+) -> None:
     for i in range(len(states)):
-        if mask[i]:
-            forward, right, up, yaw = actions[i, 0], actions[i, 1], actions[i, 2], actions[i, 3]
-            _decide(states[i], (right, up, forward), yaw, physics, solids)
+        action = actions[i, 0], actions[i, 1], actions[i, 2], actions[i, 3]
+        if box is not None and mask[i]:
+            _decide(states[i], action, box, None, box, physics, solids)
+        if design is not None and mask[i]:
+            _decide(states[i], delayed(rovs[i], action), None, design, rovs[i], physics, solids)
 
 
 @part
-def _decide(state: Record, thrust: Vec, yaw: float, physics: Record, solids: np.ndarray) -> None:
+def _decide(
+    state: Record, action: Action, box: Record, design: Record, vehicle: Record, physics: Record, solids: np.ndarray
+) -> None:
     body, pool, dt = physics.body, physics.pool, physics.body.physics_step
-    hull = Hull(vec(state.position), axes_of(state.axes), vec(state.velocity), vec(state.spin))
-    before = to_body(hull.axes, hull.velocity)
+    thrust, yaw = (action[1], action[2], action[0]), action[3]
+    start = hull = Hull(vec(state.position), axes_of(state.axes), vec(state.velocity), vec(state.spin))
+    mobility = Mobility(vec(vehicle.inverse_mass), vec(vehicle.inverse_inertia))
     radius = norm(vec(body.half_size))
     room = 0.0  # how far the hull can certainly move before it meets the pool
     for _ in range(int(physics.decision_steps)):
-        hull = _accelerated(hull, body, thrust, yaw, hull.position[1] < pool.surface)
+        submerged = hull.position[1] < pool.surface
+        if box is not None:
+            hull = _accelerated(hull, box, thrust, yaw, submerged, dt)
+        if design is not None:
+            hull = driven(hull, vehicle, design, thrust, yaw, submerged)
         travel = norm(hull.velocity) * dt
         on_pool = on_gate = False
         if room < travel:
             room = clearance(pool, hull.position) - radius
         if room < travel:
-            hull, on_pool = off_pool(hull, body, pool)
+            hull, on_pool = off_pool(hull, body, mobility, pool)
         room -= travel
         from_plane = abs(dot(sub(hull.position, vec(state.gate_centre)), axes_of(state.gate_axes)[2]))
-        if from_plane < physics.gate_half_thickness + radius + travel:
-            hull, on_gate = off_gate(hull, body, state, solids)
+        if from_plane < physics.triggers.half_thickness + radius + travel:
+            hull, on_gate = off_gate(hull, body, mobility, state, solids)
         position, axes = add(hull.position, scale(hull.velocity, dt)), turned(hull.axes, scale(hull.spin, dt))
         hull = Hull(position, axes, hull.velocity, hull.spin)
 
@@ -98,37 +125,40 @@ def _decide(state: Record, thrust: Vec, yaw: float, physics: Record, solids: np.
         state.touching = on_pool or on_gate
         state.collided |= state.touching
         state.emerged |= hull.position[1] >= pool.surface
-        state.in_target_zone |= in_zone(hull, body, state, physics.target_zone)
-        state.in_miss_zone |= in_zone(hull, body, state, physics.miss_zone)
+        latch(state, hull, vec(body.half_size), radius, physics.triggers)
 
     put(state.position, hull.position)
     put_axes(state.axes, hull.axes)
     put(state.velocity, hull.velocity)
     put(state.spin, hull.spin)
-    change = sub(to_body(hull.axes, hull.velocity), before)
-    sense(state, scale(change, 1.0 / (dt * physics.decision_steps)), pool.surface)
+    rate = 1.0 / (dt * physics.decision_steps)
+    if box is not None:  # the scene's reading, which no accelerometer could give
+        change = sub(to_body(hull.axes, hull.velocity), to_body(start.axes, start.velocity))
+        sense(state, scale(change, rate), pool.surface)
+    if design is not None:
+        sense(state, to_body(hull.axes, scale(sub(hull.velocity, start.velocity), rate)), pool.surface)
+        spoil(state.sensors, vehicle, design)
 
 
 @part
-def _accelerated(hull: Hull, body: Record, thrust: Vec, yaw: float, submerged: bool) -> Hull:
-    """The velocities after one physics step of thrust, self-levelling and drag."""
-    dt = body.physics_step
+def _accelerated(hull: Hull, box: Record, thrust: Vec, yaw: float, submerged: bool, dt: float) -> Hull:
+    """The box's velocities after one physics step of thrust, self-levelling and drag, by Unity's rule."""
     right, up, forward = hull.axes
     if submerged:
-        acceleration = to_world(hull.axes, scale(thrust, body.max_force / body.mass))
+        acceleration = to_world(hull.axes, scale(thrust, box.max_force / box.mass))
     else:
-        acceleration, yaw = (0.0, -body.surfaced_gravity, 0.0), 0.0
+        acceleration, yaw = (0.0, -box.surfaced_gravity, 0.0), 0.0
     sin_pitch, sin_roll = -forward[1], right[1] / max(math.sqrt(right[1] ** 2 + up[1] ** 2), 1e-12)
-    torque = -body.levelling_torque * sin_pitch, body.max_yaw_torque * yaw, -body.levelling_torque * sin_roll
-    spin_up = to_world(hull.axes, times(torque, vec(body.inverse_inertia)))
-    velocity = scale(add(hull.velocity, scale(acceleration, dt)), 1.0 - body.drag * dt)
-    spin = scale(add(hull.spin, scale(spin_up, dt)), 1.0 - body.angular_drag * dt)
+    torque = -box.levelling_torque * sin_pitch, box.max_yaw_torque * yaw, -box.levelling_torque * sin_roll
+    spin_up = to_world(hull.axes, times(torque, vec(box.inverse_inertia)))
+    velocity = scale(add(hull.velocity, scale(acceleration, dt)), 1.0 - box.drag * dt)
+    spin = scale(add(hull.spin, scale(spin_up, dt)), 1.0 - box.angular_drag * dt)
     return Hull(hull.position, hull.axes, velocity, spin)
 
 
 @part
 def sense(state: Record, acceleration: Vec, surface: float) -> None:
-    """Fill in `state.sensors`, given the change of body-frame velocity per second."""
+    """Fill in `state.sensors`, given the acceleration in the body frame."""
     axes = axes_of(state.axes)
     spin, rotation = to_body(axes, vec(state.spin)), to_euler(axes)
     for k in range(3):

@@ -17,6 +17,7 @@ PLACEMENT = np.dtype(
 )
 STAGING_CLEARANCE = 0.2  # m that a staged vehicle or object keeps from floor and wall
 STAGING_TRIES = 100
+_NO_APPROACH = {"distance": (0, 0), "off_axis": 0, "depth": (0, 0), "tilt": 0}
 
 
 def layout_of(world: World, gate_size: np.ndarray) -> tuple[Record, np.ndarray]:
@@ -27,8 +28,10 @@ def layout_of(world: World, gate_size: np.ndarray) -> tuple[Record, np.ndarray]:
         "water": climate_of(world.water),
         "pool": scene.pool.plain(),
         "staging": scene.staging.plain(),
+        "approach": scene.approach.plain() if scene.approach else _NO_APPROACH,
         "target": world.gate.target,
         "gate_size": gate_size,
+        "hull_radius": np.linalg.norm(world.vehicle.size) / 2,
         "hull_height": world.vehicle.size[1],
     }
     return record(constants), np.array(placements, PLACEMENT)
@@ -61,6 +64,8 @@ def begin(
         _stand(poses[i, 0], origin, axes)
         put(state.gate_centre, add(origin, to_world(axes, vec(layout.target))))
         put_axes(state.gate_axes, axes)
+        if layout.approach.distance[1] > 0:
+            _approach(state, drawn, layout)
 
         for k in range(2, len(placements)):
             origin, axes = _placed(drawn, placements[k], quarter)
@@ -93,6 +98,23 @@ def _placed(drawn: Record, placement: Record, quarter: tuple[float, float]) -> t
     x, y, z = vec(placement.position)
     position = add((x * sign_x, y, z * sign_z), each_within(drawn, placement.shift))
     return position, _tilted(drawn, (0.0, yaw, 0.0), vec(placement.tilt))
+
+
+@part
+def _approach(state: Record, drawn: Record, layout: Record) -> None:
+    approach, (x, _, z) = layout.approach, vec(state.gate_centre)
+    position = vec(state.position)
+    for _ in range(STAGING_TRIES):
+        off_axis = uniform(drawn, -approach.off_axis, approach.off_axis)
+        azimuth = math.radians(heading(vec(state.gate_axes[2])) + off_axis)
+        distance, height = (
+            sign(drawn) * within(drawn, approach.distance),
+            layout.pool.surface - within(drawn, approach.depth),
+        )
+        position = x + distance * math.sin(azimuth), height, z + distance * math.cos(azimuth)
+        if clearance(layout.pool, position) > layout.hull_radius:
+            break
+    _launch(state, position, _tilted(drawn, (0.0, 0.0, 0.0), (approach.tilt, 180.0, approach.tilt)), layout)
 
 
 @part

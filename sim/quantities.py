@@ -7,7 +7,7 @@ from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat
 from configs.schema import Share
 
 
-def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
+def ordered(pair: tuple[float, float]) -> tuple[float, float]:
     if pair[0] > pair[1]:
         raise ValueError("a range is [low, high]")
     return pair
@@ -16,6 +16,7 @@ def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
 Point = tuple[float, float, float]
 Size = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
 Colour = tuple[Share, Share, Share]
-Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
-NonNegativeRange = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(_ordered)]
-ShareRange = Annotated[tuple[Share, Share], AfterValidator(_ordered)]
+Range = Annotated[tuple[float, float], AfterValidator(ordered)]
+NonNegativeRange = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(ordered)]
+PositiveRange = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(ordered)]
+ShareRange = Annotated[tuple[Share, Share], AfterValidator(ordered)]

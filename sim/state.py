@@ -18,12 +18,15 @@ STATE = np.dtype(
         # Body acceleration (right, up, forward; m/s²), body spin (pitch, yaw, roll; rad/s), rotation (°), depth (m).
         ("sensors", np.float32, (SENSORS,)),
         ("steps", np.int64),  # physics steps since the reset
+        ("side", np.float64),  # 1 if it started on the side that the gate's normal points to, else -1; 0 until it moves
         ("touching", np.bool_),  # in contact during the latest physics step
         # The rest latch until the reset.
         ("collided", np.bool_),
         ("emerged", np.bool_),
         ("in_target_zone", np.bool_),
         ("in_miss_zone", np.bool_),
+        ("strayed", np.bool_),  # part of the hull cut the gate's plane outside the opening
+        ("beyond", np.bool_),  # all of it has been clear of the gate, on the far side
     ],
     align=True,
 )

@@ -7,10 +7,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.compose import Primary
-from configs.schema import Settings
-from sim.quantities import Colour, NonNegativeRange, Point, Range, Size
+from configs.schema import Settings, closest_of
+from sim.quantities import Colour, NonNegativeRange, Point, PositiveRange, Range, Size
+from sim.vehicles import Box, Rov
 from sim.water import Water
 
+ROV_STEP = 0.025  # s
 Kind = Literal["path", "dice", "roulette", "dispenser", "slots"]
 
 
@@ -47,6 +49,13 @@ class SceneObject(Placement):
     kind: Kind
 
 
+class Approach(Settings):
+    distance: PositiveRange
+    off_axis: Annotated[float, Field(ge=0, lt=90)]
+    depth: PositiveRange
+    tilt: NonNegativeFloat
+
+
 class Scatter(Settings):
     radius: NonNegativeRange
     height: Range
@@ -67,6 +76,7 @@ class Scene(Settings):
     gate: Placement
     objects: Annotated[tuple[SceneObject, ...], Field(max_length=64)]
     staging: Staging
+    approach: Approach | None = None
 
     @property
     def decision_interval(self) -> float:
@@ -98,23 +108,24 @@ class Plate(Settings):
     back: Colour
 
 
+class Opening(Settings):
+    x: Range
+    y: Range
+
+
 class Gate(Settings):
     target: Point
     target_zone: Zone
     miss_zone: Zone
     pipes: Annotated[tuple[Pipe, ...], Field(min_length=1, max_length=256)]
     plates: Annotated[tuple[Plate, ...], Field(max_length=256)]
+    opening: Opening | None = None
 
-
-class Vehicle(Settings):
-    size: Size
-    mass: PositiveFloat
-    drag: NonNegativeFloat
-    angular_drag: NonNegativeFloat
-    max_force: PositiveFloat
-    max_yaw_torque: PositiveFloat
-    levelling_torque: NonNegativeFloat
-    surfaced_gravity: NonNegativeFloat
+    @property
+    def aperture(self) -> Opening:
+        """What a hull must pass through: `opening`, or else the rectangle that the pipes span."""
+        x, y, _ = zip(*(end for pipe in self.pipes for end in (pipe.start, pipe.end)), strict=True)
+        return self.opening or Opening(x=(min(x), max(x)), y=(min(y), max(y)))
 
 
 class Camera(Settings):
@@ -128,13 +139,16 @@ class World(Settings):
 
     scene: Scene
     gate: Gate
-    vehicle: Vehicle
+    vehicle: Annotated[Box | Rov, closest_of(Box, Rov)]
     camera: Camera
     water: Water
 
     @model_validator(mode="after")
     def _stable(self) -> Self:
-        if max(self.vehicle.drag, self.vehicle.angular_drag) * self.scene.physics_step >= 1:
+        if isinstance(self.vehicle, Rov):
+            if self.scene.physics_step > ROV_STEP:
+                raise ValueError(f"scene.physics_step must be at most {ROV_STEP} for a vehicle's inner loop to hold")
+        elif max(self.vehicle.drag, self.vehicle.angular_drag) * self.scene.physics_step >= 1:
             raise ValueError("vehicle.drag and vehicle.angular_drag must be below 1 / scene.physics_step")
         return self
 

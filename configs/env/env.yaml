@@ -1,5 +1,6 @@
+# The task follows the scene and the reward, since it may choose them.
 defaults:
   - world
-  - task: reach
   - reward: complex
+  - task: reach
   - backend: twin

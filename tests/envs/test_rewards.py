@@ -23,7 +23,7 @@ def state(steps=1000, **changes):
 
 def reward(states, name="complex", succeeded=False, failed=False):
     flags = np.full(len(states), succeeded), np.full(len(states), failed)
-    return Rewards(env_settings(reward=name).reward, 4000)(states, *flags)
+    return Rewards(env_settings(reward=name).reward, 4000, 0.2)(states, *flags)
 
 
 def test_the_terms():

@@ -81,7 +81,7 @@ class Scene:
     def rewards(self):
         from envs.rewards import Rewards
 
-        return Rewards(self.settings.reward, self.settings.task.max_steps)
+        return Rewards(self.settings.reward, self.settings.task.max_steps, self.settings.scene.decision_interval)
 
     @property
     def state(self):

@@ -1,0 +1,10 @@
+# Our reward for task=pass: see docs/field.md. Of the thesis's constants it pays only `fatal` and `contact`.
+defaults: [_constants, _self_]
+name: pass
+passage:
+  goal: 1.0  # m behind the gate's centre
+  stretch: [2, 3]  # a metre to the side, and a metre above or below, count as this many metres from the goal
+  progress: 1.0  # for each such metre closed
+  looking_away: 0.1  # the cost of a decision with the goal astern; nothing with it ahead
+  decision: 0.02  # the cost of any decision
+  success: 10
