@@ -1,59 +1,38 @@
-"""Floor, wall and surface, by casting one ray per pixel.
+"""Where the ray through each pixel meets floor, wall or surface.
 
-Pixels go through in tiles of fixed size, in float32 and without branches, so that each loop compiles to SIMD code.
+Each loop is short, because the processor can overlap its turns only if none waits long for its own results.
 """
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.camera import Frame
 from sim.kernel import Record, part, record
+from sim.lanes import ONE, TILE, TWO, ZERO, aligned, any_below, f32, single, tile_of, whole_tiles
 from sim.vectors import Vec, vec
 from sim.world import Pool
 
-f32: Any = np.float32
-ZERO, HALF, ONE, TWO = f32(0), f32(0.5), f32(1), f32(2)
-
-TILE = 512
-_LANES = (np.float32, (TILE,))
-RAYS = np.dtype([("x", *_LANES), ("y", *_LANES), ("z", *_LANES)], align=True)  # unit vectors
-SCRATCH = np.dtype(
-    [
-        *RAYS.descr,  # the rays in the world frame
-        ("distance", *_LANES),  # to the nearest floor, wall or surface
-        ("lit", *_LANES),  # cosine between the sun and the normal there
-        ("facing", *_LANES),  # cosine between the ray and the normal there
-        ("mottle", *_LANES),  # texture, about -1 to 1
-        *((channel, *_LANES) for channel in ("red", "green", "blue")),  # 0 to 255
-    ],
-    align=True,
+RAYS = tile_of("x", "y", "z")  # unit vectors
+HITS = tile_of(
+    *("x", "y", "z"),  # the rays in the world frame
+    "distance",  # to the nearest floor, wall or surface
+    "lit",  # cosine between the sun and the normal there
+    "facing",  # cosine between the ray and the normal there
+    "wall",  # distance to the arc of wall in hand
+    "flare",  # the upward part of its normal, against the radius as the inward part
 )
 
 FAR = f32(1000)
-FADED = 6.0  # fog density × distance beyond which a surface changes no pixel
-
-
-class _Look(NamedTuple):
-    """What a pixel's three channels share."""
-
-    kept: float
-    solid: float
-    albedo: float
-    lit: float
-    sky: float
-    glare: float
-    ambient: float
 
 
 def rays_of(lens: Record, image_size: tuple[int, int]) -> np.ndarray:
     """The ray through each pixel's centre in the camera frame, in reading order and padded to whole tiles."""
     height, width = image_size
-    rows, columns = np.divmod(np.arange(math.ceil(height * width / TILE) * TILE).reshape(-1, TILE), width)
+    rays = aligned(whole_tiles(height * width), RAYS)
+    rows, columns = np.divmod(np.arange(len(rays) * TILE).reshape(-1, TILE), width)
     x, y = (columns + 0.5 - width / 2) / lens["focal"], (height / 2 - rows - 0.5) / lens["focal"]
     length = np.sqrt(x * x + y * y + 1)
-    rays = np.empty(len(x), RAYS)
     rays["x"], rays["y"], rays["z"] = x / length, y / length, 1 / length
     return rays
 
@@ -66,172 +45,101 @@ def basin_of(pool: Pool) -> Record:
 
 
 @part
-def transmittance(optical_depth: float) -> float:
-    """exp(-x) to within 0.0002, from multiplications alone."""
-    x = min(optical_depth * f32(1 / 16), f32(1.5))
-    value = ONE - x * (ONE - x * (HALF - x * f32(1 / 6)))
-    value *= value
-    value *= value
-    value *= value
-    return value * value
-
-
-@part
-def cast(tile: Record, rays: Record, eye: Frame, basin: Record, water: Record, focal: float) -> None:
-    """Fill in the tile's distances and colours."""
-    x, _, z = eye.origin
-    sun = vec(water.sun)
-    sight = FADED / max(water.fog_density, 1e-6)
-    _hit_planes(tile, rays, eye, basin, sun)
-    if math.hypot(x, z) - basin.bowl_radius < sight:
-        _hit_bowl(tile, eye.origin, basin, sun)
+def cast(hits: Record, rays: Record, eye: Frame, basin: Record, sun: Vec, sight: float) -> None:
+    """Fill in one tile. What lies beyond `sight` metres may be left out."""
+    x, y, z = eye.origin
+    _hit_planes(hits, rays, eye, basin, sun)
+    lip = basin.bowl_curvature - math.sqrt(basin.bowl_curvature**2 - basin.bowl_radius**2)
+    bowl_in_sight = basin.bowl_radius > 0 and math.sqrt(x * x + z * z) - basin.bowl_radius < sight
+    if bowl_in_sight and (y < lip or any_below(hits.y, f32((lip - y) / sight))):
+        _hit_bowl(hits, eye.origin, basin, sun, lip)
     for offset in (basin.arc_offset, -basin.arc_offset):
-        if basin.foot - math.hypot(x, z + offset) < sight:
-            _hit_wall(tile, (x, eye.origin[1], z + offset), basin, sun)
-    _texture(tile, eye.origin, focal)
-    _shade(tile, eye.origin, basin, water, focal)
+        from_centre = x, y, z + offset
+        if basin.foot - math.sqrt(x * x + from_centre[2] ** 2) < sight and _hit_slope(hits, from_centre, basin, sight):
+            _hit_foot(hits, from_centre, basin)
+            _take_wall(hits, from_centre, sun)
 
 
 @part
-def _single(a: Vec) -> Vec:
-    return f32(a[0]), f32(a[1]), f32(a[2])
-
-
-@part
-def _saturate(value: float) -> float:
-    return min(max(value, ZERO), ONE)
-
-
-@part
-def _hit_planes(tile: Record, rays: Record, eye: Frame, basin: Record, sun: Vec) -> None:
-    right, up, forward = _single(eye.axes[0]), _single(eye.axes[1]), _single(eye.axes[2])
+def _hit_planes(hits: Record, rays: Record, eye: Frame, basin: Record, sun: Vec) -> None:
+    right, up, forward = single(eye.axes[0]), single(eye.axes[1]), single(eye.axes[2])
     above, below = f32(basin.surface - eye.origin[1]), f32(max(eye.origin[1] - basin.shelf, 0.0))
-    lit = f32(sun[1])
     for k in range(TILE):
         x, y, z = rays.x[k], rays.y[k], rays.z[k]
         rise = x * right[1] + y * up[1] + z * forward[1]
-        tile.x[k] = x * right[0] + y * up[0] + z * forward[0]
-        tile.y[k] = rise
-        tile.z[k] = x * right[2] + y * up[2] + z * forward[2]
-        tile.distance[k] = min((above if rise > ZERO else below) / max(abs(rise), f32(1e-6)), FAR)
-        tile.lit[k] = lit
-        tile.facing[k] = abs(rise)
+        hits.x[k] = x * right[0] + y * up[0] + z * forward[0]
+        hits.y[k] = rise
+        hits.z[k] = x * right[2] + y * up[2] + z * forward[2]
+        hits.distance[k] = min((above if rise > ZERO else below) / max(abs(rise), f32(1e-6)), FAR)
+        hits.lit[k] = sun[1]
+        hits.facing[k] = abs(rise)
 
 
 @part
-def _hit_bowl(tile: Record, origin: Vec, basin: Record, sun: Vec) -> None:
+def _hit_bowl(hits: Record, origin: Vec, basin: Record, sun: Vec, lip_height: float) -> None:
     """The inside of the bowl's sphere, below the lip. The lip's low outer face is not drawn."""
-    x, y, z = _single((origin[0], origin[1] - basin.bowl_curvature, origin[2]))
-    sun_x, sun_y, sun_z = _single(sun)
+    x, y, z = single((origin[0], origin[1] - basin.bowl_curvature, origin[2]))
     outside = f32(origin[0] ** 2 + (origin[1] - basin.bowl_curvature) ** 2 + origin[2] ** 2 - basin.bowl_curvature**2)
-    lip = f32(-math.sqrt(basin.bowl_curvature**2 - basin.bowl_radius**2))
-    inverse = f32(1 / basin.bowl_curvature)
+    lip, inverse = f32(lip_height - basin.bowl_curvature), f32(1 / basin.bowl_curvature)
+    eye_to_sun = x * sun[0] + y * sun[1] + z * sun[2]
     low_inside = origin[1] < basin.shelf
     for k in range(TILE):
-        along = x * tile.x[k] + y * tile.y[k] + z * tile.z[k]
+        dx, dy, dz, nearest = hits.x[k], hits.y[k], hits.z[k], hits.distance[k]
+        along = x * dx + y * dy + z * dz
         square = along * along - outside
         root = np.sqrt(max(square, ZERO))
         distance = root - along
         # From outside, the ray must enter the sphere before the shelf stops it.
-        enters = (-root - along < tile.distance[k]) | low_inside
-        hit = (square > ZERO) & (distance > ZERO) & (y + distance * tile.y[k] < lip) & enters
-        towards_sun = (x + distance * tile.x[k]) * sun_x + (y + distance * tile.y[k]) * sun_y
-        towards_sun += (z + distance * tile.z[k]) * sun_z
-        tile.distance[k] = distance if hit else tile.distance[k]
-        tile.lit[k] = -towards_sun * inverse if hit else tile.lit[k]
-        tile.facing[k] = root * inverse if hit else tile.facing[k]
+        enters = (-root - along < nearest) | low_inside
+        hit = (square > ZERO) & (distance > ZERO) & (y + distance * dy < lip) & enters
+        lit = -(eye_to_sun + distance * (dx * sun[0] + dy * sun[1] + dz * sun[2])) * inverse
+        _take(hits, k, hit, distance, lit, root * inverse)
 
 
 @part
-def _hit_wall(tile: Record, origin: Vec, basin: Record, sun: Vec) -> None:
-    """One arc of the wall, with `origin` measured from its centre: the water fills a cylinder and a quadric."""
+def _hit_slope(hits: Record, origin: Vec, basin: Record, sight: float) -> bool:
+    """The quadric of one arc, with `origin` measured from the arc's centre. Tells whether any of it may show."""
     squared, linear, constant = vec(basin.quadric)
-    from_axis = origin[0] ** 2 + origin[2] ** 2
-    outside_foot = f32(from_axis - basin.foot**2)
-    outside = f32(from_axis - (squared * origin[1] + linear) * origin[1] - constant)
+    outside = f32(origin[0] ** 2 + origin[2] ** 2 - (squared * origin[1] + linear) * origin[1] - constant)
     slope, bend = f32(squared * origin[1] + linear / 2), f32(squared)
-    x, _, z = _single(origin)
-    sun_x, sun_y, sun_z = _single(sun)
+    x, _, z = single(origin)
+    shows = False
     for k in range(TILE):
-        dx, dy, dz = tile.x[k], tile.y[k], tile.z[k]
+        dx, dy, dz = hits.x[k], hits.y[k], hits.z[k]
+        a, b = dx * dx + dz * dz + f32(1e-9) - bend * dy * dy, x * dx + z * dz - slope * dy
+        distance = (np.sqrt(max(b * b - a * outside, ZERO)) - b) / a
+        hits.wall[k], hits.flare[k] = distance, slope + bend * distance * dy
+        shows |= distance < min(hits.distance[k], sight)
+    return shows
+
+
+@part
+def _hit_foot(hits: Record, origin: Vec, basin: Record) -> None:
+    """A ray that meets the quadric inside the foot's cylinder goes on to that cylinder."""
+    outside = f32(origin[0] ** 2 + origin[2] ** 2 - basin.foot**2)
+    x, _, z = single(origin)
+    for k in range(TILE):
+        dx, dz, slope = hits.x[k], hits.z[k], hits.wall[k]
         level, outwards = dx * dx + dz * dz + f32(1e-9), x * dx + z * dz
-        foot = (np.sqrt(max(outwards * outwards - level * outside_foot, ZERO)) - outwards) / level
-        a, b = level - bend * dy * dy, outwards - slope * dy
-        curve = (np.sqrt(max(b * b - a * outside, ZERO)) - b) / a
-        # A ray from above the slope reaches the foot's cylinder only if it enters it before it meets the slope.
-        reaches_foot = (foot > curve) & (-foot - TWO * outwards / level < curve)
-        distance = max(foot if reaches_foot else curve, ZERO)
-        normal_x, normal_z = -(x + distance * dx), -(z + distance * dz)
-        normal_y = ZERO if reaches_foot else slope + bend * distance * dy
+        foot = (np.sqrt(max(outwards * outwards - level * outside, ZERO)) - outwards) / level
+        inside = (level * slope + TWO * outwards) * slope + outside < ZERO
+        flare = hits.flare[k]
+        hits.wall[k], hits.flare[k] = foot if inside else slope, ZERO if inside else flare
+
+
+@part
+def _take_wall(hits: Record, origin: Vec, sun: Vec) -> None:
+    x, _, z = single(origin)
+    for k in range(TILE):
+        dx, dy, dz, distance = hits.x[k], hits.y[k], hits.z[k], max(hits.wall[k], ZERO)
+        normal_x, normal_y, normal_z = -(x + distance * dx), hits.flare[k], -(z + distance * dz)
         inverse = ONE / np.sqrt(normal_x * normal_x + normal_y * normal_y + normal_z * normal_z)
-        hit = distance < tile.distance[k]
-        tile.distance[k] = distance if hit else tile.distance[k]
-        tile.lit[k] = (normal_x * sun_x + normal_y * sun_y + normal_z * sun_z) * inverse if hit else tile.lit[k]
-        tile.facing[k] = abs(normal_x * dx + normal_y * dy + normal_z * dz) * inverse if hit else tile.facing[k]
+        lit = (normal_x * sun[0] + normal_y * sun[1] + normal_z * sun[2]) * inverse
+        facing = abs(normal_x * dx + normal_y * dy + normal_z * dz) * inverse
+        _take(hits, k, distance < hits.distance[k], distance, lit, facing)
 
 
 @part
-def _wave(turns: float) -> float:
-    """Close to a sine of period 1."""
-    phase = turns - np.floor(turns) - HALF
-    return phase * (f32(8) - f32(16) * abs(phase))
-
-
-@part
-def _texture(tile: Record, origin: Vec, focal: float) -> None:
-    """Three octaves of warped waves, each fading out before a pixel grows too large to show it."""
-    eye_x, eye_y, eye_z = _single(origin)
-    pixel = f32(1 / focal)
-    for k in range(TILE):
-        distance = tile.distance[k]
-        y = eye_y + distance * tile.y[k]
-        u, v = eye_x + distance * tile.x[k] + f32(0.35) * y, eye_z + distance * tile.z[k] - f32(0.6) * y
-        footprint = distance * pixel / max(tile.facing[k], f32(0.02))  # m
-        a = _wave(f32(0.31) * u + f32(0.17) * v + f32(0.23) * y)
-        b = _wave(f32(0.37) * v - f32(0.13) * u + f32(0.3) * a)
-        c = _wave(f32(0.93) * u - f32(0.41) * v + f32(0.4) * b + f32(0.7) * y)
-        d = _wave(f32(1.13) * v + f32(0.52) * u + f32(0.3) * (a + c))
-        e = _wave(f32(3.1) * u + f32(1.3) * v + f32(0.6) * d - f32(2.9) * y)
-        f = _wave(f32(3.7) * v - f32(1.1) * u + f32(0.6) * c + f32(0.2) * e)
-        coarse = a * b * _saturate(f32(1.5) - f32(2) * footprint)
-        middle = c * d * _saturate(f32(1.5) - f32(6) * footprint)
-        fine = e * f * _saturate(f32(1.5) - f32(20) * footprint)
-        tile.mottle[k] = f32(0.4) * (coarse + middle) + f32(0.3) * fine
-
-
-@part
-def _shade(tile: Record, origin: Vec, basin: Record, water: Record, focal: float) -> None:
-    fog, sunlight, ground = _single(vec(water.fog_colour)), _single(vec(water.sunlight)), _single(vec(basin.colour))
-    sun_x, sun_y, sun_z = _single(vec(water.sun))
-    density, ambient, pixels = f32(water.fog_density), f32(water.ambient), f32(focal)
-    eye_x, depth, bridge = f32(origin[0]), f32(basin.surface - origin[1]), f32(basin.bridge_half_width)
-    for k in range(TILE):
-        distance, rise, mottle = tile.distance[k], tile.y[k], tile.mottle[k]
-        kept = transmittance(density * distance)
-        # The share of the pixel below the waterline, which softens that edge.
-        solid = _saturate((depth - distance * rise) * pixels / (distance + f32(1e-3)))
-        albedo, lit = ONE + f32(0.35) * mottle, max(tile.lit[k], ZERO)
-
-        # From below, the surface mirrors the water at a glance and lets the sky through when seen steeply.
-        open_sky = _saturate(f32(0.6) + TWO * (abs(eye_x + distance * tile.x[k]) - bridge))
-        sky = _saturate(f32(0.12) + rise * (f32(0.9) + f32(0.5) * mottle) + f32(0.15) * mottle) * open_sky
-        glare = _saturate(tile.x[k] * sun_x + rise * sun_y + tile.z[k] * sun_z + f32(0.02) * mottle)
-        glare *= glare
-        glare *= glare
-        glare *= glare
-        glare *= glare
-        glare = glare * (f32(0.3) + glare * glare * glare) * open_sky
-
-        look = _Look(kept, solid, albedo, lit, sky, glare, ambient)
-        tile.red[k] = _level(look, ground[0], sunlight[0], fog[0])
-        tile.green[k] = _level(look, ground[1], sunlight[1], fog[1])
-        tile.blue[k] = _level(look, ground[2], sunlight[2], fog[2])
-
-
-@part
-def _level(look: _Look, ground: float, sunlight: float, fog: float) -> float:
-    """One channel of one pixel, 0 to 255."""
-    floor = ground * look.albedo * (look.ambient + sunlight * look.lit)
-    surface = fog + (look.ambient + HALF * (sunlight - fog)) * look.sky + sunlight * look.glare
-    colour = fog + (surface + (floor - surface) * look.solid - fog) * look.kept
-    return _saturate(colour) * f32(255) + HALF
+def _take(hits: Record, k: int, hit: bool, distance: float, lit: float, facing: float) -> None:
+    before = hits.distance[k], hits.lit[k], hits.facing[k]
+    hits.distance[k], hits.lit[k], hits.facing[k] = (distance, lit, facing) if hit else before

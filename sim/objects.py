@@ -1,6 +1,6 @@
 """The look of the gate and of the other tasks' objects, as flat four-sided faces and round pipes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -29,15 +29,18 @@ class Face(NamedTuple):
     radius: float = 0.0
 
 
+Mesh = Iterable[Face]
+
+
 class Models(NamedTuple):
     faces: np.ndarray  # (F,) FACE
     models: np.ndarray  # (M,) MODEL, the gate first
-    classes: np.ndarray  # (M,) indices into CLASSES
+    classes: np.ndarray  # (M,) indices into CLASSES, or -1 for a prop
 
 
-def models_of(world: World) -> Models:
+def models_of(world: World, props: Sequence[Mesh] = ()) -> Models:
     kinds = [each.kind for each in world.scene.objects]
-    meshes = [_packed(_gate(world.gate)), *(_packed(_BUILDERS[kind]()) for kind in kinds)]
+    meshes = [_packed(_gate(world.gate)), *(_packed(_BUILDERS[kind]()) for kind in kinds), *map(_packed, props)]
     models, first = [], 0
     for mesh in meshes:
         points = mesh["corners"].reshape(-1, 3)
@@ -45,25 +48,26 @@ def models_of(world: World) -> Models:
         radius = np.linalg.norm(points - centre, axis=1).max() + mesh["radius"].max()
         models.append((first, first + len(mesh), centre, radius))
         first += len(mesh)
-    classes = np.array([CLASSES.index(kind) for kind in ("gate", *kinds)])
+    classes = np.array([CLASSES.index(kind) for kind in ("gate", *kinds)] + [-1] * len(props))
     return Models(np.concatenate(meshes), np.array(models, MODEL), classes)
 
 
-def _packed(faces: Iterator[Face]) -> np.ndarray:
-    mesh = np.array([(*face, np.linalg.norm(np.ptp(face.corners, axis=0))) for face in faces], FACE)
+def _packed(faces: Mesh) -> np.ndarray:
+    mesh = np.array([(*face, 0.0) for face in faces], FACE)
+    mesh["size"] = np.linalg.norm(np.ptp(mesh["corners"], axis=1), axis=1)
     return mesh[np.argsort(-mesh["size"], kind="stable")]
 
 
-def _pipe(start: ArrayLike, end: ArrayLike, radius: float, colour: Colour) -> Face:
+def pipe(start: ArrayLike, end: ArrayLike, radius: float, colour: Colour) -> Face:
     return Face(np.array([start, end, end, start], float), colour, radius)
 
 
-def _panel(centre: ArrayLike, right: np.ndarray, up: np.ndarray, colour: Colour) -> Face:
+def panel(centre: ArrayLike, right: np.ndarray, up: np.ndarray, colour: Colour) -> Face:
     """A rectangle with these half-sides, for a viewer whose right and up they are."""
     return Face(np.add(centre, [-right - up, up - right, right + up, right - up]), colour)
 
 
-def _disc(centre: np.ndarray, right: np.ndarray, up: np.ndarray, colour: Colour) -> Iterator[Face]:
+def disc(centre: np.ndarray, right: np.ndarray, up: np.ndarray, colour: Colour) -> Iterator[Face]:
     """An octagon with these radii."""
     rim = np.array([centre + right * np.sin(a) + up * np.cos(a) for a in np.arange(8) * np.pi / 4])
     # Overlapping pieces, because faces that merely abut let the background through their softened edges.
@@ -77,24 +81,24 @@ def _sides(half: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarra
         yield np.cross(up, right) * half, right * half, up * half
 
 
-def _box(centre: ArrayLike, size: ArrayLike, colour: Colour) -> Iterator[Face]:
+def box(centre: ArrayLike, size: ArrayLike, colour: Colour) -> Iterator[Face]:
     for offset, right, up in _sides(np.divide(size, 2)):
-        yield _panel(np.add(centre, offset), right, up, colour)
+        yield panel(np.add(centre, offset), right, up, colour)
 
 
 def _gate(gate: Gate) -> Iterator[Face]:
-    for pipe in gate.pipes:
-        yield _pipe(pipe.start, pipe.end, pipe.radius, pipe.colour)
+    for each in gate.pipes:
+        yield pipe(each.start, each.end, each.radius, each.colour)
     for plate in gate.plates:
         centre, right, up = (sum(plate.x) / 2, sum(plate.y) / 2, 0), X * np.ptp(plate.x) / 2, Y * np.ptp(plate.y) / 2
-        yield _panel(centre, right, up, plate.front)
-        yield _panel(centre, -right, up, plate.back)
+        yield panel(centre, right, up, plate.front)
+        yield panel(centre, -right, up, plate.back)
 
 
 def _path() -> Iterator[Face]:
     for along in (-Z, (X + Z) / np.sqrt(2)):
         for side in (1, -1):
-            yield _panel(along * 0.36, np.cross(Y, along) * 0.075 * side, along * 0.38, ORANGE)
+            yield panel(along * 0.36, np.cross(Y, along) * 0.075 * side, along * 0.38, ORANGE)
 
 
 def _dice() -> Iterator[Face]:
@@ -102,10 +106,10 @@ def _dice() -> Iterator[Face]:
     pips = [[(0, 0)], [(-1, -1), (1, 1)], [*corners, (0, 0)], [*corners, (-1, 0), (1, 0)]]
     for (x, z), height, spots in zip(corners, (-0.3, 0.1, 0.3, -0.1), pips, strict=True):
         centre = np.array([0.3 * x, height, 0.3 * z])
-        yield from _box(centre, (0.23, 0.23, 0.23), WHITE)
+        yield from box(centre, (0.23, 0.23, 0.23), WHITE)
         for offset, right, up in _sides(np.full(3, 0.115 + DECAL)):
             for u, v in spots:
-                yield from _disc(centre + offset + 0.55 * (u * right + v * up), 0.2 * right, 0.2 * up, BLACK)
+                yield from disc(centre + offset + 0.55 * (u * right + v * up), 0.2 * right, 0.2 * up, BLACK)
 
 
 def _roulette() -> Iterator[Face]:
@@ -121,19 +125,19 @@ def _roulette() -> Iterator[Face]:
 
 
 def _dispenser() -> Iterator[Face]:
-    yield from _box((0, 0.505, 0), (0.2, 1.01, 0.45), DARK)
+    yield from box((0, 0.505, 0), (0.2, 1.01, 0.45), DARK)
     for layer, (radius, colour) in enumerate(((0.09, WHITE), (0.06, BLACK), (0.03, WHITE)), 1):
         for side in (1, -1):
-            yield from _disc(0.8 * Y - side * Z * (0.225 + layer * DECAL), side * X * radius, Y * radius, colour)
+            yield from disc(0.8 * Y - side * Z * (0.225 + layer * DECAL), side * X * radius, Y * radius, colour)
 
 
 def _slots() -> Iterator[Face]:
-    yield from _box((0, 0.305, 0), (0.61, 0.61, 0.04), (0.06, 0.05, 0.05))
+    yield from box((0, 0.305, 0), (0.61, 0.61, 0.04), (0.06, 0.05, 0.05))
     for side in (1, -1):
         for x, y, colour in ((-0.19, 0.42, OCHRE), (0, 0.42, DARK_RED), (0.19, 0.42, OCHRE), (0, 0.16, DARK_RED)):
-            yield _panel((x, y, -side * (0.02 + DECAL)), side * X * 0.075, Y * 0.09, colour)
-    yield _pipe((0.305, 0.2, 0), (0.42, 0.2, 0), 0.015, OCHRE)
-    yield _pipe((0.42, 0.2, 0), (0.42, 0.6, 0), 0.015, OCHRE)
+            yield panel((x, y, -side * (0.02 + DECAL)), side * X * 0.075, Y * 0.09, colour)
+    yield pipe((0.305, 0.2, 0), (0.42, 0.2, 0), 0.015, OCHRE)
+    yield pipe((0.42, 0.2, 0), (0.42, 0.6, 0), 0.015, OCHRE)
 
 
 _BUILDERS: dict[Kind, Callable[[], Iterator[Face]]] = {

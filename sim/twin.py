@@ -1,18 +1,18 @@
 """The twin as a back end: a batch of independent scenes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sim import layout
-from sim.background import SCRATCH, TILE, basin_of, rays_of
 from sim.camera import lens_of, measure
 from sim.dynamics import Dynamics
-from sim.objects import models_of
-from sim.render import draw
+from sim.objects import Mesh, models_of
+from sim.render import Renderer
 from sim.state import POSE, STATE
-from sim.weather import CONDITIONS
+from sim.weather import CONDITIONS, OPTICS, draw_optics, seas_of
 from sim.world import World
 
 
@@ -22,8 +22,8 @@ class Boxes(NamedTuple):
     # (N, M, 4) centre x, centre y, width, height, as fractions of the image, around the part that is in view; zero if
     # none is. Fog and other objects do not shrink it.
     where: np.ndarray
-    clarity: np.ndarray  # (N, M) the share of the object's colour that the fog lets through
-    classes: np.ndarray  # (M,) indices into `sim.objects.CLASSES`
+    clarity: np.ndarray  # (N, M) the share of the object's colour that the water lets through, in its clearest channel
+    classes: np.ndarray  # (M,) indices into `sim.objects.CLASSES`, or -1 for a prop
 
     @property
     def in_view(self) -> np.ndarray:
@@ -33,14 +33,19 @@ class Boxes(NamedTuple):
 class Twin:
     """`num_envs` copies of the scene. A `mask` picks envs, and all of them by default.
 
-    With `image_size=None` there are no frames, and boxes are those of a square image.
+    With `image_size=None` there are no frames, and boxes are those of a square image. `props` are more objects, which
+    come last in `poses` and stay hidden until the caller stands them there.
     """
 
-    def __init__(self, world: World, num_envs: int, image_size: tuple[int, int] | None) -> None:
+    def __init__(
+        self, world: World, num_envs: int, image_size: tuple[int, int] | None, props: Sequence[Mesh] = ()
+    ) -> None:
         self.world, self.num_envs, self.image_size = world, num_envs, image_size
-        self._faces, self._models, self._classes = models_of(world)
+        self._faces, self._models, self._classes = models = models_of(world, props)
         self.state = np.zeros(num_envs, STATE)
         self.conditions = np.zeros(num_envs, CONDITIONS)
+        self.optics = np.zeros(num_envs, OPTICS) if world.water.optics else None
+        self._seas = seas_of(world.water.optics) if world.water.optics else None
         self.poses = np.zeros((num_envs, len(self._models)), POSE)
         self._everyone = np.ones(num_envs, bool)
 
@@ -48,10 +53,7 @@ class Twin:
         gate_corners = self._faces["corners"][: self._models["end"][0]]
         self._layout, self._placements = layout.layout_of(world, np.ptp(gate_corners, axis=(0, 1)))
         self._lens = lens_of(world, image_size or (1, 1))
-        if image_size:
-            self._rays, self._basin = rays_of(self._lens, image_size), basin_of(world.scene.pool)
-            distances = np.empty(len(self._rays) * TILE, np.float32)
-            self._scratch = np.zeros(1, SCRATCH)[0], distances, np.empty(len(self._models))
+        self._renderer = Renderer(world.scene, models, self._lens, image_size) if image_size else None
 
     def reset(self, mask: np.ndarray | None, seeds: ArrayLike) -> None:
         """Start a new episode in the masked envs. `seeds` has one entry for every env."""
@@ -60,6 +62,8 @@ class Twin:
         seeds = self._each(seeds, np.uint64)
         layout.begin(self.state, self.conditions, self.poses, mask, seeds, self._layout, self._placements)
         self.dynamics.reset(mask, seeds)
+        if self._seas and self.optics is not None:
+            draw_optics(self.optics, mask, seeds, *self._seas)
 
     def stage(self, seeds: ArrayLike, distractors: ArrayLike, gate_shown: ArrayLike) -> None:
         """Pose every env for one frame of a data set: near the gate and roughly facing it."""
@@ -74,19 +78,16 @@ class Twin:
 
     def render(self, mask: np.ndarray | None = None) -> np.ndarray:
         """The masked envs' frames, as a new (count, height, width, 3) uint8 array."""
-        if self.image_size is None:
+        if self._renderer is None:
             raise ValueError("this twin has no camera: give it an image_size")
         chosen = np.flatnonzero(self._everyone if mask is None else self._each(mask, bool))
-        height, width = self.image_size
-        frames = np.empty((len(chosen), height, width * 3), np.uint8)
-        scene = self.state, self.conditions, self.poses
-        draw(frames, chosen, *scene, self._lens, self._rays, self._basin, self._models, self._faces, *self._scratch)
-        return frames.reshape(-1, height, width, 3)
+        return self._renderer.frames(chosen, self.state, self.poses, self.conditions, self.optics)
 
     def boxes(self) -> Boxes:
         """Every object's true box."""
         where, distances = self._measure(len(self._models))
-        return Boxes(where, np.exp(-self.conditions["fog_density"][:, None] * distances), self._classes)
+        least = self.conditions["fog_density"] * (1 if self.optics is None else self.optics["attenuation"].min(1))
+        return Boxes(where, np.exp(-least[:, None] * distances), self._classes)
 
     def truth(self) -> dict[str, np.ndarray]:
         """What the twin knows beyond `state`, for an env's `info`."""

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from sim.chance import each_within, within
-from sim.kernel import Record, part, record
+from sim.chance import each_within, scrambled, uniform, within
+from sim.kernel import Record, kernel, part, record
 from sim.vectors import from_euler, put, scale, vec
-from sim.water import Water
+from sim.water import Optics, Water, WaterType
 
 _VEC = (np.float64, (3,))
 
 CONDITIONS = np.dtype(
     [
-        ("fog_density", np.float64),  # 1/m
+        ("fog_density", np.float64),  # 1/m; with optics, the attenuation of green
         ("fog_colour", *_VEC),
         ("sun", *_VEC),  # unit vector towards it
         ("sunlight", *_VEC),  # colour times intensity
@@ -21,10 +21,31 @@ CONDITIONS = np.dtype(
     align=True,
 )
 
+# A water type, with its coefficients as multiples of its attenuation of green.
+PROPORTIONS = np.dtype(
+    [
+        ("attenuation", *_VEC),  # βD, derived as a + b
+        ("dimming", *_VEC),  # Kd
+        ("albedo", *_VEC),  # b / βD: the share of the lost light that is scattered
+    ],
+    align=True,
+)
+_RANGES = tuple(name for name in Optics.model_fields if name not in ("types", "table"))
+OPTICS = np.dtype(
+    [
+        *PROPORTIONS.descr,
+        *((name, np.float64) for name in _RANGES),
+        ("epoch", np.float64),  # s on the waves' clock at the reset
+        ("random", np.uint64),  # its own generator, which stands still after the reset and seeds specks and noise
+    ],
+    align=True,
+)
+_OPTICS_STREAM = np.uint64(0x0CEA_0CEA_0CEA_0CEA)
+
 
 def climate_of(water: Water) -> Record:
     """The constants that `draw_weather` takes."""
-    return record(water.plain())
+    return record(water.model_dump(exclude={"optics"}))
 
 
 @part
@@ -35,3 +56,32 @@ def draw_weather(drawn: Record, water: Record) -> None:
     put(drawn.sun, scale(shining_along, -1.0))
     put(drawn.sunlight, scale(vec(water.sun_colour), within(drawn, water.sun_intensity)))
     drawn.ambient = water.ambient
+
+
+def seas_of(optics: Optics) -> tuple[np.ndarray, Record]:
+    """The constants that `draw_optics` takes."""
+    types = np.array([_proportions(optics.table[name]) for name in optics.types], PROPORTIONS)
+    return types, record({name: getattr(optics, name) for name in _RANGES})
+
+
+def _proportions(water: WaterType) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    attenuation = np.add(water.absorption, water.scattering)
+    return attenuation / attenuation[1], water.dimming / attenuation[1], water.scattering / attenuation
+
+
+@kernel
+def draw_optics(optics: np.ndarray, mask: np.ndarray, seeds: np.ndarray, types: np.ndarray, ranges: Record) -> None:
+    for i in range(len(optics)):
+        if not mask[i]:
+            continue
+        drawn = optics[i]
+        drawn.random = scrambled(seeds[i] ^ _OPTICS_STREAM)
+        chosen = types[min(int(uniform(drawn, 0.0, float(len(types)))), len(types) - 1)]
+        put(drawn.attenuation, vec(chosen.attenuation))
+        put(drawn.dimming, vec(chosen.dimming))
+        put(drawn.albedo, vec(chosen.albedo))
+        drawn.halo, drawn.waves = within(drawn, ranges.halo), within(drawn, ranges.waves)
+        drawn.caustics, drawn.reflection = within(drawn, ranges.caustics), within(drawn, ranges.reflection)
+        drawn.particles, drawn.epoch = within(drawn, ranges.particles), uniform(drawn, 0.0, 100.0)
+        drawn.exposure, drawn.white_balance = within(drawn, ranges.exposure), within(drawn, ranges.white_balance)
+        drawn.blur, drawn.noise = within(drawn, ranges.blur), within(drawn, ranges.noise)

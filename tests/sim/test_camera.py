@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from sim.background import transmittance
+from sim.lanes import transmittance
 from sim.twin import Twin
 from sim.world import default_world
 

@@ -6,3 +6,4 @@ sun_yaw: [-180, 180]
 sun_intensity: [0.1, 1.0]
 sun_colour: [1, 0.96, 0.84]
 ambient: 0.55
+optics: null  # plain fog and a perfect camera; ocean.yaml shows the rest
