@@ -9,7 +9,7 @@ STANDOFF = 2.0  # m from the gate at which it wants to be lined up; the triggers
 CORRIDOR = 0.6  # m either side of the gate's axis that count as lined up
 MOUTH = 1.0  # m from the gate's centre within which it no longer backs off
 LOOKAHEAD = 0.35  # s of coasting allowed for
-UPSTREAM = 2.0  # m that it aims against a current of 1 m/s, and with the square of the speed
+UPSTREAM = 3.0  # thrust against a current, per square of its speed in m/s
 GAIN = 1.5  # thrust per metre of error
 YAW_GAIN = 2.0  # torque per radian of error
 
@@ -20,8 +20,6 @@ def pilot(observation: Arrays, info: Arrays) -> np.ndarray:
         raise InputError("the pilot needs the gate's true pose, which this back end does not report")
     sensors = observation["sensors"]
     to_gate = info["gate_position"] - info["position"] - LOOKAHEAD * info["velocity"]
-    if "current" in info:
-        to_gate = to_gate - UPSTREAM * info["current"] * np.linalg.norm(info["current"], axis=-1, keepdims=True)
     gate_yaw, yaw = np.radians(info["gate_rotation"][..., 1]), np.radians(sensors[..., 7])
 
     # Horizontal vectors are complex numbers z + ix: an angle is a yaw, and dividing by a direction rotates into it.
@@ -32,7 +30,11 @@ def pilot(observation: Arrays, info: Arrays) -> np.ndarray:
     normal = normal * np.where((np.where(entering, np.exp(1j * yaw), flat) / normal).real < 0, -1, 1)
     ahead, aside = np.where(entering, MOUTH, (flat / normal).real), (flat / normal).imag
     lined_up = (np.abs(aside) < CORRIDOR) & (np.abs(to_gate[..., 1]) < CORRIDOR) | entering
-    wanted = GAIN * (np.where(lined_up, ahead, ahead - STANDOFF) + 1j * aside) * normal / np.exp(1j * yaw)
+    wanted = GAIN * (np.where(lined_up, ahead, ahead - STANDOFF) + 1j * aside) * normal
+    if "current" in info:
+        current = info["current"][..., 2] + 1j * info["current"][..., 0]
+        wanted = wanted - UPSTREAM * current * np.abs(current)
+    wanted = wanted / np.exp(1j * yaw)
     wanted = wanted / np.maximum(np.abs(wanted), 1)
 
     turn = np.angle(np.where(lined_up, normal, flat) / np.exp(1j * (yaw + LOOKAHEAD * sensors[..., 4])))

@@ -6,7 +6,7 @@ import numpy as np
 
 from envs.settings import Reward
 from sim.kernel import Record, kernel, part, record
-from sim.vectors import add, axes_of, dot, heading, scale, sub, times, to_body, unit, vec, wrap
+from sim.vectors import add, axes_of, dot, heading, scale, sub, times, to_body, to_world, unit, vec, wrap
 
 # Everything computed for one env at one decision.
 TERMS = np.dtype(
@@ -103,7 +103,7 @@ def _passing(state: Record, c: Record) -> float:
     """Progress is the fall of a potential, so no detour pays; lingering costs."""
     gate_axes, to_target = axes_of(state.gate_axes), sub(vec(state.gate_centre), vec(state.position))
     onwards = -state.side if state.side else math.copysign(1.0, dot(to_target, gate_axes[2]))
-    to_goal = add(to_target, scale(gate_axes[2], onwards * c.goal))
+    to_goal = add(to_target, to_world(gate_axes, (0.0, -c.below, onwards * c.behind)))
     stretch = c.stretch[0], c.stretch[1], 1.0
     velocity = times(to_body(gate_axes, vec(state.velocity)), stretch)
     closed = dot(velocity, unit(times(to_body(gate_axes, to_goal), stretch))) * c.interval

@@ -33,7 +33,8 @@ class SuccessReward(Settings):
 
 
 class Passage(Settings):
-    goal: PositiveFloat
+    behind: PositiveFloat
+    below: float
     stretch: tuple[PositiveFloat, PositiveFloat]
     progress: NonNegativeFloat
     looking_away: NonNegativeFloat

@@ -2,7 +2,8 @@
 defaults: [_constants, _self_]
 name: pass
 passage:
-  goal: 1.0  # m behind the gate's centre
+  behind: 1.0  # m from the gate's target point to the goal
+  below: 0.2  # m; the default gate has plates hanging from its bar
   stretch: [2, 3]  # a metre to the side, and a metre above or below, count as this many metres from the goal
   progress: 1.0  # for each such metre closed
   looking_away: 0.1  # the cost of a decision with the goal astern; nothing with it ahead
