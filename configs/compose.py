@@ -10,7 +10,6 @@ from typing import Any, cast
 import hydra
 import yaml
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf, open_dict
@@ -21,7 +20,10 @@ from configs.schema import InputError
 ROOT = Path(__file__).parent
 
 # Values of these keys are paths or patterns. Hydra's grammar would trip over their accents, commas and brackets.
-TEXT_KEYS = frozenset({"build", "data", "init", "model", "out", "ray_address", "resume", "runs", "source", "weights"})
+TEXT_KEYS = frozenset(
+    {"build", "data", "init", "model", "out", "ray_address", "resume", "runs", "source", "weights"}
+    | {"autoencoder", "inception", "oracle", "t5"}
+)
 
 
 @dataclass(frozen=True)
@@ -88,12 +90,6 @@ class Primary:
 
 def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
-
-
-def named_by(overrides: Sequence[str]) -> set[str]:
-    """The dotted names that these overrides set. `a={b:1}` sets only `a.b`."""
-    parsed = OverridesParser.create().parse_overrides(list(map(_protected, overrides)))
-    return {name for each in parsed for name, _ in leaves({each.key_or_group: each.value()})}
 
 
 def leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -25,7 +25,7 @@ class Trained(Perception):
         super().__init__()
         if weights is None:
             raise InputError("this vision needs vision.weights=PATH, the model.pt of a representations.train run")
-        self.model = weights if isinstance(weights, Encoder) else checkpoint.load(str(weights))
+        self.model = weights if isinstance(weights, Encoder) else checkpoint.load(str(weights), diffusion=False)
         self.image_size = self.model.image_size
 
     def saved(self) -> dict[str, Any]:

@@ -14,8 +14,10 @@ from representations.detectors.detector import Detector
 from representations.detectors.ssd import Ssd
 from representations.detectors.tiny_yolo import TinyYolo
 from representations.detectors.yolo import Yolo
+from representations.diffusion.model import DetDiff
 from representations.encoder import Encoder
-from representations.networks import AnyDetectorNetwork, ObjectNetwork
+from representations.networks import AnyDetectorNetwork, DetDiffNetwork, EncoderNetwork, ObjectNetwork
+from representations.objects.encoder import ObjectEncoder
 from representations.objects.model import ObjectModel
 from representations.shipped import locate
 
@@ -28,6 +30,7 @@ class Design(Settings):
     classes: tuple[str, ...] = Field(min_length=1)
     detector: AnyDetectorNetwork
     objects: ObjectNetwork | None
+    detdiff: DetDiffNetwork | None = None
 
 
 def build_detector(network: AnyDetectorNetwork, classes: Sequence[str]) -> Detector:
@@ -36,8 +39,14 @@ def build_detector(network: AnyDetectorNetwork, classes: Sequence[str]) -> Detec
     return kind(network, classes)
 
 
+def build_over(detector: Detector, network: EncoderNetwork) -> ObjectEncoder:
+    """An untrained object model."""
+    kind: Any = DetDiff if isinstance(network, DetDiffNetwork) else ObjectModel
+    return kind(detector, network)
+
+
 def detector_of(model: Encoder) -> Detector:
-    detector = model.detector if isinstance(model, ObjectModel) else model
+    detector = model.detector if isinstance(model, ObjectEncoder) else model
     assert isinstance(detector, Detector)
     return detector
 
@@ -45,24 +54,34 @@ def detector_of(model: Encoder) -> Detector:
 def to_plain(model: Encoder) -> dict[str, Any]:
     """The model as a dictionary that `torch.load(weights_only=True)` accepts, alone or inside another."""
     objects = model.network if isinstance(model, ObjectModel) else None
-    design = Design(classes=model.classes, detector=detector_of(model).network, objects=objects)
+    detdiff = model.network if isinstance(model, DetDiff) else None
+    design = Design(classes=model.classes, detector=detector_of(model).network, objects=objects, detdiff=detdiff)
     weights = {name: value.detach().cpu().contiguous().clone() for name, value in model.state_dict().items()}
     return {"format": FORMAT, "version": VERSION, "design": design.plain(), "weights": weights}
 
 
-def from_plain(plain: Any, source: str = "the model") -> Encoder:
-    """Rebuild a model, on the CPU and in evaluation mode. `source` names it in errors."""
+def from_plain(plain: Any, source: str = "the model", *, diffusion: bool = True) -> Encoder:
+    """Rebuild a model, on the CPU and in evaluation mode.
+
+    Args:
+        source: Names it in errors.
+        diffusion: False leaves out DetDiff's decoder, and with it the need for diffusers.
+    """
     if not isinstance(plain, Mapping) or plain.get("format") != FORMAT:
         raise InputError(f"{source} is not a detector or an encoder; use the model.pt of representations.train")
     if plain.get("version") != VERSION:
         raise InputError(f"{source} has format version {plain.get('version')}; this auvnav reads version {VERSION}")
     try:
-        design = Design.checked(plain.get("design", {}))
+        design, weights = Design.checked(plain.get("design", {})), plain.get("weights", {})
+        network: EncoderNetwork | None = design.objects or design.detdiff
+        if design.detdiff and not diffusion:
+            network = design.detdiff.model_copy(update={"decoder": None})
+            weights = {name: value for name, value in dict(weights).items() if not name.startswith("decoder.")}
         # Building draws initial weights, which must not move the caller's random stream.
         with torch.random.fork_rng(devices=[]):
             detector = build_detector(design.detector, design.classes)
-            model = ObjectModel(detector, design.objects) if design.objects else detector
-        model.load_state_dict(plain.get("weights", {}))
+            model = build_over(detector, network) if network else detector
+        model.load_state_dict(weights)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     except (RuntimeError, TypeError) as error:
@@ -103,7 +122,7 @@ def save(model: Encoder, path: Path) -> None:
     write_plain(to_plain(model), path)
 
 
-def load(name: str | Path) -> Encoder:
+def load(name: str | Path, *, diffusion: bool = True) -> Encoder:
     """A model by its file, its run's folder or its shipped name. An ultralytics detector's `.pt` also loads."""
     path = locate(name)
-    return from_plain(read_plain(path), str(path))
+    return from_plain(read_plain(path), str(path), diffusion=diffusion)

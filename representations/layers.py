@@ -16,9 +16,22 @@ def conv_block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, *, l
     )
 
 
+def leaky_block(inputs: int, outputs: int) -> nn.Sequential:
+    return conv_block(inputs, outputs, leaky=True)
+
+
+def mish_block(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(*conv_block(inputs, outputs)[:-1], nn.Mish())
+
+
 def as_images(frames: Tensor) -> Tensor:
     """Frames (N, H, W, 3) in 0..255 as float images (N, 3, H, W) in 0..1, still channels-last in memory."""
     return frames.permute(0, 3, 1, 2).float() * (1 / 255)
+
+
+def as_frames(images: Tensor) -> Tensor:
+    """The inverse of `as_images`, rounded to uint8."""
+    return (images.permute(0, 2, 3, 1).float() * 255).round().clamp(0, 255).byte()
 
 
 def as_cells(pyramid: Sequence[Tensor]) -> Tensor:

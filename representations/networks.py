@@ -91,8 +91,8 @@ class SequenceNetwork(Settings):
     clip_length: int = Field(ge=2, le=256)
 
 
-class ObjectNetwork(Settings):
-    """Everything that SSDIR, SSDIR-YOLO and RDIR put on top of a detector."""
+class EncoderNetwork(Settings):
+    """What every object model puts between a detector and its latents."""
 
     selection: Selection
     frozen_detector: bool
@@ -100,11 +100,16 @@ class ObjectNetwork(Settings):
     thumbnail: int = Field(ge=0, le=8)
     mixer: Literal["mixer", "downscaler", "no-mixer"]
     mixer_width: Width
-    sequence: SequenceNetwork | None
     what_size: Width
     what_width: Width
     what_layers: Layers
     background: bool
+
+
+class ObjectNetwork(EncoderNetwork):
+    """Everything that SSDIR, SSDIR-YOLO and RDIR put on top of a detector."""
+
+    sequence: SequenceNetwork | None
     square_boxes: bool
     patch_size: Literal[8, 16, 32, 64, 128]
     decoder_width: Width
@@ -116,3 +121,75 @@ class ObjectNetwork(Settings):
     object_weight: Weight
     what_kl_weight: Weight
     depth_kl_weight: Weight
+
+
+class AutoencoderNetwork(Settings):
+    """The frozen map between pictures and the latents that are diffused."""
+
+    # A diffusers AutoencoderKL, as a folder or a name on the Hugging Face hub. None is a basis of patches.
+    source: str | None
+    patch: Literal[2, 4, 8, 16]
+    channels: int = Field(ge=1, le=256)
+    layout: dict[str, Any] | None = None  # the AutoencoderKL's own description, recorded when it is first loaded
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.source is None and self.channels > 3 * self.patch**2:
+            raise ValueError(f"a patch of {self.patch} pixels a side has only {3 * self.patch**2} channels")
+        return self
+
+
+class UnetNetwork(Settings):
+    widths: tuple[Width, ...] = Field(min_length=1, max_length=6)
+    layers: int = Field(ge=1, le=4)
+    heads: int = Field(ge=1, le=64)
+    groups: int = Field(ge=1, le=64)
+    middle: bool
+    self_attention: bool
+    rotary: bool
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if any(width % self.groups or width % (2 * self.heads) for width in self.widths):
+            raise ValueError("each width must be a multiple of groups, and of twice heads")
+        return self
+
+
+class NoiseSchedule(Settings):
+    levels: int = Field(ge=2, le=10_000)
+    betas: tuple[Annotated[float, Field(gt=0, lt=1)], Annotated[float, Field(gt=0, lt=1)]]
+    prediction: Literal["epsilon", "v_prediction", "sample"]
+    sampling_steps: int = Field(ge=1)
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.sampling_steps > self.levels:
+            raise ValueError(f"sampling_steps cannot exceed the {self.levels} noise levels")
+        return self
+
+
+class DecoderNetwork(Settings):
+    """DetDiff's latent diffusion model."""
+
+    autoencoder: AutoencoderNetwork
+    unet: UnetNetwork
+    noise: NoiseSchedule
+    positional: bool
+    position_bins: int = Field(ge=2, le=4096)
+
+
+class DetDiffNetwork(EncoderNetwork):
+    """Everything that DetDiff puts on top of a detector."""
+
+    samples: int = Field(ge=1, le=1024)
+    sample_overlap: Share
+    negative_share: Share
+    object_weight: Weight
+    kl_weight: Weight
+    decoder: DecoderNetwork | None  # None in a file that holds only the encoder
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if self.what_size % 4:
+            raise ValueError("what_size must be a multiple of 4, for a sine and a cosine of x and of y")
+        return self

@@ -9,6 +9,8 @@ from torch import Tensor
 
 from representations.boxes import corners
 from representations.encoder import Encoder, ObjectLatents
+from representations.layers import as_frames
+from representations.objects.encoder import ObjectEncoder
 from representations.objects.model import ObjectModel
 
 COLOURS = ("#ffd60a", "#ff453a", "#32d74b", "#0a84ff", "#bf5af2", "#ff9f0a", "#64d2ff", "#ff6482", "#ac8e68", "#ffffff")
@@ -64,6 +66,10 @@ def sheet(model: Encoder, clips: Tensor, reset: Tensor) -> Image.Image:
         objects, drawn = scene.objects, model.decode(scene)
         rows.append([_picture(image.permute(1, 2, 0) * 255, TILE) for image in drawn.images])
         rows.append([_patch_tile(each[shown > 0]) for each, shown in zip(drawn.patches, objects.present, strict=True)])
+    elif isinstance(model, ObjectEncoder) and model.can_draw:
+        scene, _ = model.infer(clips, model.initial_state(len(clips)), reset)
+        objects = scene.objects
+        rows.append([_picture(frame, TILE) for frame in as_frames(model.draw(scene))])
     else:
         objects, _ = model.encode_clips(clips, model.initial_state(len(clips)), reset)
     inputs = [annotated(_picture(frame, TILE), objects.of_frame(at), model.classes) for at, frame in enumerate(frames)]

@@ -4,22 +4,44 @@ from collections.abc import Iterable
 
 from torch import Tensor
 
+from representations.diffusion.model import box_mask
 from representations.layers import as_images
+from representations.objects.encoder import ObjectEncoder, Scene
 from representations.objects.model import ObjectModel
 
 
-def mean_squared_errors(model: ObjectModel, chunks: Iterable[tuple[Tensor, Tensor]]) -> dict[str, float]:
-    """`mse` is over whole frames, and `object_mse` between each decoded patch and what its box holds.
+class SquaredErrors:
+    """`mse` is over whole frames. `object_mse` is over each object's patch or, where there is none, its box."""
 
-    Args:
-        chunks: Consecutive clips (1, T, H, W, 3), each with its `reset` (1, T).
-    """
-    state, frames, objects, frame_error, object_error = model.initial_state(1), 0, 0, 0.0, 0.0
-    for clips, reset in chunks:
+    def __init__(self, model: ObjectEncoder) -> None:
+        self.model = model
+        self.frames, self.objects, self.frame_error, self.object_error = 0, 0, 0.0, 0.0
+
+    def add(self, images: Tensor, scene: Scene, seed: int) -> Tensor:
+        """Draw the scene that was found in images (N, 3, H, W), and return the drawing."""
+        where, shown = scene.objects.where, scene.objects.present > 0
+        if isinstance(self.model, ObjectModel):
+            drawn, patches = self.model.decode(scene)
+            errors = self.model.patch_errors(images, where, patches)[shown]
+        else:
+            drawn = self.model.draw(scene, seed)
+            squares = (drawn - images).square().mean(1)[shown.nonzero()[:, 0]]  # its frame's, for each object
+            inside = box_mask(where[shown][:, None], shown[shown][:, None], squares)
+            errors = (squares * inside).sum((1, 2)) / inside.sum((1, 2)).clamp(min=1)
+        self.frames, self.objects = self.frames + len(images), self.objects + len(errors)
+        self.frame_error += (drawn - images).square().mean((1, 2, 3)).sum().item()
+        self.object_error += errors.sum().item()
+        return drawn
+
+    def result(self) -> dict[str, float]:
+        within = {"object_mse": self.object_error / self.objects} if self.objects else {}
+        return {"mse": self.frame_error / self.frames} | within
+
+
+def mean_squared_errors(model: ObjectEncoder, chunks: Iterable[tuple[Tensor, Tensor]]) -> dict[str, float]:
+    """Over consecutive clips (1, T, H, W, 3), each with its `reset` (1, T)."""
+    state, errors = model.initial_state(1), SquaredErrors(model)
+    for at, (clips, reset) in enumerate(chunks):
         scene, state = model.infer(clips, state, reset)
-        images, drawn = as_images(clips[0]), model.decode(scene)
-        patches = model.patch_errors(images, scene.objects.where, drawn.patches)[scene.objects.present > 0]
-        frames, objects = frames + len(images), objects + len(patches)
-        frame_error += (drawn.images - images).square().mean((1, 2, 3)).sum().item()
-        object_error += patches.sum().item()
-    return {"mse": frame_error / frames} | ({"object_mse": object_error / objects} if objects else {})
+        errors.add(as_images(clips[0]), scene, seed=at)
+    return errors.result()

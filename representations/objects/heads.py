@@ -1,24 +1,31 @@
 """From cells to z_what and z_depth, and from z_what back to a patch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from representations.boxes import take
-from representations.layers import Pyramid, as_cells, conv_block
+from representations.layers import Pyramid, as_cells, leaky_block
 from representations.networks import ObjectNetwork
 
 
 class CellHead(nn.Module):
     """For each map, a stack of 3 × 3 blocks and a 1 × 1 convolution."""
 
-    def __init__(self, channels: Sequence[int], width: int, layers: int, outputs: int) -> None:
+    def __init__(
+        self,
+        channels: Sequence[int],
+        width: int,
+        layers: int,
+        outputs: int,
+        block: Callable[[int, int], nn.Module] = leaky_block,
+    ) -> None:
         super().__init__()
         self.levels = nn.ModuleList()
         for inputs in channels:
-            blocks = [conv_block(width if at else inputs, width, leaky=True) for at in range(layers)]
+            blocks = [block(width if at else inputs, width) for at in range(layers)]
             self.levels.append(nn.Sequential(*blocks, nn.Conv2d(width if layers else inputs, outputs, 1)))
 
     def forward(self, pyramid: Pyramid, cells: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from representations.layers import Pyramid, conv_block
-from representations.networks import ObjectNetwork
+from representations.networks import EncoderNetwork
 
 
 class Downscaler(nn.ModuleList):
@@ -39,7 +39,7 @@ class Mixer(nn.Module):
         return self.restore([torch.cat(level, 1) for level in parts])
 
 
-def build_mixer(network: ObjectNetwork, channels: Sequence[int]) -> tuple[nn.Module, list[int]]:
+def build_mixer(network: EncoderNetwork, channels: Sequence[int]) -> tuple[nn.Module, list[int]]:
     """The chosen module, and the channels of the maps that it returns."""
     if network.mixer == "no-mixer":
         return nn.Identity(), list(channels)

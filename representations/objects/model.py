@@ -1,7 +1,6 @@
 """SSDIR, SSDIR-YOLO and RDIR as one model: the detector says where, and an autoencoder learns what and depth."""
 
-import copy
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -9,21 +8,15 @@ from torch.nn import functional
 
 from representations.boxes import squared
 from representations.detectors.detector import Detections, Detector
-from representations.encoder import Encoder, ObjectLatents, Targets
+from representations.encoder import Targets
 from representations.layers import as_images
 from representations.networks import ObjectNetwork
+from representations.objects.encoder import ObjectEncoder, Scene
 from representations.objects.heads import BackgroundHead, CellHead, PatchDecoder
-from representations.objects.mixer import build_mixer
 from representations.objects.sequence import SequenceEncoder
-from representations.objects.thumbnails import Thumbnails
 from representations.objects.transformer import crop, merge_sorted, merge_weighted
 
 DEPTH_WIDTH = 8  # hidden channels of the depth encoder, which has one number to find
-
-
-class Scene(NamedTuple):
-    objects: ObjectLatents
-    background: Tensor | None  # (N, D)
 
 
 class Reconstruction(NamedTuple):
@@ -31,18 +24,13 @@ class Reconstruction(NamedTuple):
     patches: Tensor  # (N, K, 3, P, P) what each slot decodes to
 
 
-class ObjectModel(Encoder):
-    def __init__(self, detector: Detector, network: ObjectNetwork) -> None:
-        super().__init__()
-        self.network = network
-        self.kind = "rdir" if network.sequence else "ssdir" if network.merge == "weighted" else "ssdir_yolo"
-        self.classes, self.image_size = detector.classes, detector.image_size
-        self.selection, self.what_size = network.selection, network.what_size
+class ObjectModel(ObjectEncoder):
+    network: ObjectNetwork
 
-        self.detector = detector.requires_grad_(not network.frozen_detector)
-        self.neck = copy.deepcopy(detector.neck).requires_grad_() if network.cloned_neck else None
-        self.thumbnails = Thumbnails(self.image_size, detector.shapes, network.thumbnail) if network.thumbnail else None
-        self.mixer, channels = build_mixer(network, [shape[0] + 3 * network.thumbnail**2 for shape in detector.shapes])
+    def __init__(self, detector: Detector, network: ObjectNetwork) -> None:
+        super().__init__(detector, network)
+        self.kind = "rdir" if network.sequence else "ssdir" if network.merge == "weighted" else "ssdir_yolo"
+        channels = self.channels
         self.sequence = None
         if network.sequence:
             shapes = [(width, *shape[1:]) for width, shape in zip(channels, detector.shapes, strict=True)]
@@ -56,27 +44,15 @@ class ObjectModel(Encoder):
         self.decoder = PatchDecoder(network)
         self.train()
 
-    def train(self, mode: bool = True) -> Self:
-        super().train(mode)
-        self.detector.train(mode and not self.network.frozen_detector)
-        return self
-
     def infer(self, clips: Tensor, state: Tensor, reset: Tensor, *, sample: bool = False) -> tuple[Scene, Tensor]:
         """As `encode_clips`, with the background. With `sample`, presence is drawn as in training."""
-        frames = clips.flatten(0, 1)
-        found: Detections = self.detector(frames)
-        pyramid = found.pyramid if self.neck is None else self.neck(found.trunk)
-        pyramid = self.mixer(pyramid if self.thumbnails is None else self.thumbnails(pyramid, as_images(frames)))
+        found, pyramid = self.features(clips.flatten(0, 1))
         if self.sequence is not None:
             pyramid, state = self.sequence(pyramid, state, reset)
         cells, present = self._sample(found) if sample else found.select(self.selection)
         what, depth = self.what(pyramid, cells), self.depth(pyramid, cells)[..., 0]
         objects = found.objects(cells, present)._replace(what=what, depth=depth)
         return Scene(objects, None if self.background is None else self.background(pyramid[-1])), state
-
-    def encode_clips(self, clips: Tensor, state: Tensor, reset: Tensor) -> tuple[ObjectLatents, Tensor]:
-        scene, state = self.infer(clips, state, reset)
-        return scene.objects.blanked(), state
 
     def _sample(self, found: Detections) -> tuple[Tensor, Tensor]:
         """Up to `samples` cells drawn with their confidence (equation 3.3), then `negatives` of the others."""
@@ -109,6 +85,9 @@ class ObjectModel(Encoder):
         shown = (objects.present > 0).float() if shown is None else shown
         images = merge(patches, self._frame_of(objects.where), objects.depth, shown, behind)
         return Reconstruction(images.expand(len(patches), 3, -1, -1), patches)
+
+    def draw(self, scene: Scene, seed: int = 0) -> Tensor:
+        return self.decode(scene).images
 
     def patch_errors(self, images: Tensor, where: Tensor, patches: Tensor) -> Tensor:
         """(N, K) the mean squared error between each patch and what its box holds."""

@@ -97,7 +97,8 @@ class Loop:
     def _learn(self) -> dict[str, Tensor]:
         self._seed(self.step)
         self._unfreeze()
-        losses = self._training_losses()
+        factors = self.stage.loss_factors(self.step)
+        losses = {term: value * factors.get(term, 1) for term, value in self._training_losses().items()}
         total = torch.stack(list(losses.values())).sum()
         self._require_finite(total.item())
         total.backward()

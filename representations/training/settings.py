@@ -1,15 +1,22 @@
 """The settings of `representations.train`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.schema import ImageSize, Settings, Share
 from representations.datasets.settings import DataSettings, PositiveRange
-from representations.networks import ObjectNetwork, SequenceNetwork, SsdNetwork, TinyYoloNetwork, YoloNetwork
+from representations.networks import (
+    DetDiffNetwork,
+    ObjectNetwork,
+    SequenceNetwork,
+    SsdNetwork,
+    TinyYoloNetwork,
+    YoloNetwork,
+)
 
-StageName = Literal["tiny_yolo", "ssd", "yolo", "ssdir", "ssdir_yolo", "rdir"]
+StageName = Literal["tiny_yolo", "ssd", "yolo", "ssdir", "ssdir_yolo", "rdir", "detdiff"]
 Steps = Annotated[int, Field(ge=1, le=100_000_000)]
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
 
@@ -40,6 +47,10 @@ class Stage(Settings):
     learning_rate: PositiveFloat
     augmented: bool
 
+    def loss_factors(self, step: int) -> dict[str, float]:
+        """What multiplies the terms of the loss that follow a schedule."""
+        return {}
+
 
 class TinyYoloStage(Stage):
     network: TinyYoloNetwork
@@ -60,6 +71,17 @@ class ObjectStage(Stage):
 class SequenceStage(Stage):
     sequence: SequenceNetwork
     warm_up: Share
+
+
+class DetDiffStage(Stage):
+    network: DetDiffNetwork
+    kl_delay: Share
+    kl_ramp: Share
+
+    def loss_factors(self, step: int) -> dict[str, float]:
+        """The trapezoid of section 5.4: nothing, a steady rise, then the full weight."""
+        risen = (step - self.kl_delay * self.steps) / max(1.0, self.kl_ramp * self.steps)
+        return {"kl": min(1.0, max(0.0, risen))}
 
 
 class Optimiser(Settings):
@@ -98,6 +120,9 @@ class TrainSettings(DataSettings):
     ssdir: ObjectStage
     ssdir_yolo: ObjectStage
     rdir: SequenceStage
+    # The settings of older runs lack those that have a default here.
+    detdiff: DetDiffStage | None = None
+    fine_tuning_rate: PositiveFloat = 1
 
     # Shorthands that the stages' own settings refer to.
     image_size: ImageSize
@@ -109,6 +134,13 @@ class TrainSettings(DataSettings):
     background: bool
     thumbnail: int
     frozen_detector: bool
+    autoencoder: str | None = None
+
+    @model_validator(mode="after")
+    def _detdiff_has_a_detector(self) -> Self:
+        if self.name == "detdiff" and not self.frozen_detector:
+            raise ValueError("model=detdiff needs a frozen detector, since no gradient passes through its filter")
+        return self
 
     @property
     def name(self) -> StageName:

@@ -8,26 +8,40 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import yaml
 from tqdm import tqdm
 
-from configs.output import CONFIG, atomic, claim, write_metrics
+from configs.output import claimed, reopened, write_metrics
 from configs.schema import InputError
-from representations.checkpoint import build_detector, detector_of, from_plain, load, place, read_plain
+from representations import hub
+from representations.checkpoint import (
+    build_detector,
+    build_over,
+    detector_of,
+    from_plain,
+    load,
+    place,
+    read_plain,
+    save,
+)
 from representations.datasets.records import ANY_CLASS, UNSPLIT, Clip, Dataset, Frame, class_table
 from representations.datasets.sources import open_data
-from representations.datasets.store import FrameStore, Windows
+from representations.datasets.store import Batch, FrameStore, Windows
 from representations.detectors.detector import Detector
+from representations.diffusion.model import DetDiff
 from representations.encoder import Encoder
 from representations.evaluation.detection import DetectionScore
 from representations.evaluation.reconstruction import mean_squared_errors
 from representations.hardware import choose_device
+from representations.layers import as_images
+from representations.networks import DetDiffNetwork, EncoderNetwork
+from representations.objects.encoder import ObjectEncoder
 from representations.objects.model import ObjectModel
 from representations.training.augment import fit_size
 from representations.training.loop import LAST, Data, Loop
 from representations.training.settings import StageName, TrainSettings
 
-MODEL = "model.pt"
+MODEL, ENCODER = "model.pt", "encoder.pt"
+AUTOENCODER_FRAMES = 2000  # that a basis of patches is fitted to
 DETECTORS = ("tiny_yolo", "ssd", "yolo")
 
 
@@ -42,26 +56,35 @@ def train(settings: TrainSettings, given: Collection[str] = ()) -> Path:
     stages = _stages_left(settings, model, progress)
     if model is not None:
         _refuse_overruled(model, given)
+        settings = _slowed(settings, model, given)
+    if settings.name == "detdiff":
+        _require_decoder(settings, model)
     dataset = open_data(settings)
     if model is None:
         model = _new_detector(settings, dataset)
     with ExitStack() as cleanup:
         data = _read(settings, dataset, model, stages, cleanup)
-        products = [MODEL, LAST, *(f"{name}.pt" for name in stages)]
-        out = settings.resume or claim(settings.out, settings.name, settings, products)
+        products = [MODEL, ENCODER, LAST, *(f"{name}.pt" for name in stages)]
         if settings.resume:
-            with atomic(out / CONFIG) as file:
-                yaml.safe_dump(settings.plain(), file, encoding="utf-8", sort_keys=False, default_flow_style=None)
+            out = cleanup.enter_context(reopened(settings.resume, settings))
+        else:
+            out = cleanup.enter_context(claimed(settings.out, settings.name, settings, products))
         for name in stages:
             torch.manual_seed(settings.seed)  # new modules start alike whether or not the run was resumed
             best = out / (MODEL if name == settings.name else f"{name}.pt")
             loop = Loop(place(extended(model, name, settings), device), name, data[name], settings, best)
+            if isinstance(loop.model, DetDiff) and loop.model is not model:
+                batches = _spread(loop, data[name].train, AUTOENCODER_FRAMES)
+                loop.model.diffusion.autoencoder.fit(as_images(clips.flatten(0, 1)) for clips, _ in batches)
             if progress and progress["stage"] == name:
                 loop.restore(progress)
             loop.run()
             model = load(best)
+        if isinstance(model, DetDiff):
+            save(load(best, diffusion=False), out / ENCODER)
         metrics = _measure(place(model, device), loop)
-    write_metrics(out, metrics | {"val_loss": loop.lowest, "steps": loop.step, "seconds": time.monotonic() - started})
+        seconds = time.monotonic() - started
+        write_metrics(out, metrics | {"val_loss": loop.lowest, "steps": loop.step, "seconds": seconds})
     print(f"{', '.join(f'{key} {value:.4g}' for key, value in metrics.items())} on validation frames; saved {best}")
     return out
 
@@ -86,20 +109,48 @@ def _stages_left(settings: TrainSettings, model: Encoder | None, progress: dict[
         return stages[-1:]
     if isinstance(model, Detector) and len(stages) > 1:
         return stages[1:]
-    if settings.name == "rdir":
+    if settings.name == "rdir" and isinstance(model, ObjectModel):
         return stages[-1:]
     raise InputError(f"init={settings.init} holds a {model.kind} model, which cannot start model={settings.name}")
 
 
 def _refuse_overruled(model: Encoder, given: Collection[str]) -> None:
     fixed = ["image_size", "layout", "classes", *(f"{name}.network" for name in DETECTORS)]
-    if isinstance(model, ObjectModel):
+    if isinstance(model, ObjectEncoder):
         fixed += ["mixer", "background", "thumbnail", "selection", "frozen_detector"]
+    if isinstance(model, ObjectModel):
         fixed += ["ssdir.network", "ssdir_yolo.network"]
         fixed += ["rnn", "rdir.sequence"] if model.network.sequence else []
+    if isinstance(model, DetDiff):
+        parts = DetDiffNetwork.model_fields.keys() if model.can_draw else EncoderNetwork.model_fields.keys()
+        fixed += [f"detdiff.network.{part}" for part in parts] + ["autoencoder", "ablation"] * model.can_draw
     for key in sorted(given):
         if any(key == each or key.startswith(f"{each}.") for each in fixed):
             raise InputError(f"{key}= cannot change, because the {model.kind} model of init= already has it")
+
+
+def _slowed(settings: TrainSettings, model: Encoder, given: Collection[str]) -> TrainSettings:
+    """A finished detector goes on at a lower rate. The saved settings hold that rate, so resuming keeps it."""
+    name = settings.name
+    if settings.resume or model.kind != name or name not in DETECTORS or {name, f"{name}.learning_rate"} & set(given):
+        return settings
+    stage = getattr(settings, name)
+    slower = stage.model_copy(update={"learning_rate": stage.learning_rate * settings.fine_tuning_rate})
+    return settings.model_copy(update={name: slower})
+
+
+def _require_decoder(settings: TrainSettings, model: Encoder | None) -> None:
+    """A missing library or download, or a size that does not fit, must not wait for the detector to train."""
+    assert settings.detdiff
+    if not (decoder := settings.detdiff.network.decoder):
+        raise InputError("detdiff.network.decoder=null leaves nothing to train through")
+    if not (isinstance(model, DetDiff) and model.can_draw):
+        hub.require("diffusers")
+        from representations.diffusion.autoencoders import build_autoencoder
+
+        size = model.image_size if model else settings.yolo.network.image_size
+        with torch.random.fork_rng(devices=[]):
+            build_autoencoder(decoder.autoencoder)[0].latent_shape(size)
 
 
 def _new_detector(settings: TrainSettings, dataset: Dataset) -> Detector:
@@ -115,10 +166,15 @@ def _new_detector(settings: TrainSettings, dataset: Dataset) -> Detector:
 
 def extended(model: Encoder, name: StageName, settings: TrainSettings) -> Encoder:
     """The model that a stage trains, from the one that came before it."""
+    if isinstance(model, DetDiff) and not model.can_draw:  # a shipped encoder gets a new decoder
+        own = {part: getattr(model.network, part) for part in EncoderNetwork.model_fields}
+        whole = DetDiff(model.detector, getattr(settings, name).network.model_copy(update=own))
+        whole.load_state_dict(model.state_dict(), strict=False)
+        return whole
     if model.kind == name:
         return model
     if not isinstance(model, ObjectModel):
-        return ObjectModel(detector_of(model), getattr(settings, name).network)
+        return build_over(detector_of(model), getattr(settings, name).network)
     recurrent = ObjectModel(model.detector, model.network.model_copy(update={"sequence": settings.rdir.sequence}))
     recurrent.load_state_dict(model.state_dict(), strict=False)
     return recurrent
@@ -187,11 +243,15 @@ def _counted(clips: Iterable[Clip], what: str) -> Iterator[Clip]:
         yield from (clip._replace(frames=ticking(clip.frames)) for clip in clips)
 
 
+def _spread(loop: Loop, frames: Windows, count: int) -> Iterator[Batch]:
+    model = loop.model
+    return (fit_size(batch.to(model.device), model.image_size) for batch in frames.spread(count, loop.stage.batch_size))
+
+
 @torch.no_grad()
 def _measure(model: Encoder, loop: Loop) -> dict[str, float]:
-    spread = loop.data.val.spread(loop.settings.validation.frames, loop.stage.batch_size)
-    batches = (fit_size(batch.to(model.device), model.image_size) for batch in spread)
-    if isinstance(model, ObjectModel):
+    batches = _spread(loop, loop.data.val, loop.settings.validation.frames)
+    if isinstance(model, ObjectEncoder):
         starts = torch.arange(loop.data.val.length, device=model.device) == 0
         joined = ((clips.flatten(0, 1)[None], starts.repeat(1, len(clips))) for clips, _ in batches)
         return mean_squared_errors(model, joined)

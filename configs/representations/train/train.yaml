@@ -9,11 +9,15 @@ defaults:
   - model: tiny_yolo
   - dataset: robosub
   - optional recipe: ${dataset}
+  - optional pairing: _${model}-${dataset}
   - preset: small
   - optional published: ${preset}-${dataset}
   - optional table: ${preset}-${dataset}
+  - optional chapter: _${preset}-${model}
+  - ablation: none
 
 init: null  # a trained earlier stage, or a model of the same kind to go on from
+fine_tuning_rate: 0.25  # multiplies the learning rate of a detector that goes on from init=, unless you set that rate
 resume: null
 steps: null  # for every stage that runs; null leaves each its own
 classes: null  # names to detect, such as [person]; null is all of them
@@ -29,6 +33,7 @@ rnn: gru  # or bigru
 background: true
 thumbnail: 2  # pixels a side that each cell gets from the image, beside the detector's features
 frozen_detector: true  # false skips the detector's stage and trains it by reconstruction alone
+autoencoder: null  # DetDiff's: a diffusers AutoencoderKL, by folder or hub name; null is a basis of patches
 
 optimiser:
   name: muon
@@ -173,3 +178,47 @@ rdir:
     conv_layers: 1  # before the GRU, and again after it
     kernel: 3
     clip_length: 10
+
+detdiff:
+  steps: 3000
+  batch_size: 16
+  learning_rate: 0.003
+  augmented: false
+  kl_delay: 0.05  # share of the steps with no KL term
+  kl_ramp: 0.2  # and over which its weight then rises to kl_weight
+  network:
+    selection: ${selection}
+    frozen_detector: true
+    cloned_neck: true
+    thumbnail: ${thumbnail}
+    mixer: ${mixer}
+    mixer_width: 32
+    what_size: 32
+    what_width: 32
+    what_layers: 2
+    background: ${background}
+    samples: 10  # the most objects in one training frame
+    sample_overlap: ${selection.overlap}  # drawn cells that overlap more count as one object; 1 keeps them all
+    negative_share: 0.01  # of the cells, added from those that were not drawn
+    object_weight: 10
+    kl_weight: 0.0001
+    decoder:
+      positional: true
+      position_bins: 128
+      autoencoder:
+        source: ${autoencoder}
+        patch: 8  # for a basis of patches: pixels across one latent
+        channels: 24
+      unet:
+        widths: [64]
+        layers: 1
+        heads: 2
+        groups: 8
+        middle: false  # a block between the way down and the way up
+        self_attention: false  # false attends to the objects twice instead
+        rotary: true  # attention is given each token's offset from each pixel
+      noise:
+        levels: 1000
+        betas: [0.00085, 0.012]
+        prediction: sample  # the clean latent; or epsilon, v_prediction
+        sampling_steps: 8

@@ -1,0 +1,2 @@
+# @package _global_
+# DetDiff with all of its detection guidance.
