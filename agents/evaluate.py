@@ -6,33 +6,58 @@ python -m agents.evaluate model=pilot
 python -m agents.evaluate model=pretrained backend=unity backend.build=PATH
 """
 
+from collections.abc import Sequence
 from typing import Any
 
-from agents.settings import FOLDERS, EvaluateSettings, with_saved
+from hydra.core.config_store import ConfigStore
+
+from agents.settings import FOLDERS, EvaluateSettings
 from configs import command
-from configs.compose import Primary, named_by
+from configs.compose import Primary, key_of
 from envs.settings import EnvSettings
 
-EVALUATE = Primary("evaluate", FOLDERS)
+# Never the back end: a model file must not be able to name a program to run.
+RESTORED = tuple(name for name in EnvSettings.model_fields if name != "backend")
+
+
+class InTrainedScene(Primary):
+    """Each group that the user has not chosen holds what `model=` was trained with, and overrides apply on top."""
+
+    def with_choices(self, overrides: Sequence[str], *, resolve: bool) -> dict[str, Any]:
+        plain = Primary(self.name, self.folders)
+        # These may name keys that only the model's vehicle, say, has.
+        within = [each for each in overrides if key_of(each).partition(".")[0] in RESTORED and not _is_option(each)]
+        values = plain.with_choices([each for each in overrides if each not in within], resolve=resolve)
+        if values["model"] in ("pilot", "???"):
+            return plain.with_choices(overrides, resolve=resolve)
+
+        from agents import model_file
+
+        trained = model_file.load(str(values["model"]), plain).settings.plain()
+        usual, named = plain.with_choices([], resolve=False)["chosen"], map(key_of, filter(_is_option, overrides))
+        kept = {group for group in RESTORED if values["chosen"][group] == usual[group]}.difference(named)
+        if values["backend"].get("protocol") == "api7":
+            kept.discard("reward")  # that scene has only its own
+        for group in kept:
+            ConfigStore.instance().store(group=group, name="_trained", node=trained[group])
+        return plain.with_choices([*(f"{group}=_trained" for group in kept), *overrides], resolve=resolve)
+
+
+def _is_option(override: str) -> bool:
+    return "." not in key_of(override) and "={" not in override
+
+
+EVALUATE = InTrainedScene("evaluate", FOLDERS)
 
 
 def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
-    values = primary.compose(overrides)
-    settings, controller = EvaluateSettings.checked(values), None
+    settings = EvaluateSettings.checked(primary.compose(overrides))
 
     from agents import model_file
     from agents.episodes import headline
     from agents.evaluation import evaluate
 
-    if settings.model != "pilot":
-        model = model_file.load(settings.model, primary)
-        # Never the back end: a model file must not be able to name a program to run.
-        restored = set(EnvSettings.model_fields) - {"backend"}
-        if settings.backend.name == "unity" and settings.backend.protocol == "api7":
-            restored.remove("reward")  # that scene has only its own
-        scene = {name: model.settings.plain()[name] for name in restored}
-        values = with_saved(values, primary.compose(resolve=False), scene, named_by(overrides))
-        settings, controller = EvaluateSettings.checked(values), model.controller
+    controller = None if settings.model == "pilot" else model_file.load(settings.model, primary).controller
     folder, metrics = evaluate(settings, controller)
     print(f"{headline(metrics)}\nsaved in {folder}")
     return metrics

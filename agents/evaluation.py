@@ -43,7 +43,7 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
         interval = settings.scene.decision_interval
         flights = recorder.flights(results.episodes, interval)
         table = episode_table(flights)
-        metrics = results.metrics() | breakdown(table, settings.water.fog_density)
+        metrics = results.metrics() | breakdown(table, settings)
         write_metrics(folder, metrics)
         write_csv(folder / TRAJECTORIES, trajectory_rows(flights))
         columns = (map(cell, column.tolist()) for column in table.values())

@@ -1,13 +1,12 @@
 """The agents' settings. The values are in `configs/agents/`."""
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from configs.compose import Primary
-from configs.schema import InputError, Seed, Settings, Share
+from configs.schema import Seed, Settings, Share
 from envs.settings import EnvSettings, NumEnvs
 
 FOLDERS = ("agents", "env", "world")
@@ -119,6 +118,7 @@ class TrainSettings(RunSettings):
     steps: Annotated[int, Field(ge=1, le=10**12)]
     vision: Vision
     perception: Placement
+    precision: Literal["auto", "float32", "bfloat16"] | None = None  # older runs have none, and are float32
     policy: Policy
     algo: Algo
     preset: dict[str, Any]
@@ -137,24 +137,3 @@ class EvaluateSettings(RunSettings):
     model: str
     episodes: Episodes
     video_episodes: Annotated[int, Field(ge=0, le=100)]
-
-
-def with_saved(composed: Any, defaults: Any, saved: Any, named: Collection[str], key: str = "") -> Any:
-    """`saved`, with the user's changes: each setting that is `named`, or where `composed` differs from `defaults`."""
-    if key in named:
-        return composed
-    trees = composed, defaults, saved
-    if all(isinstance(tree, dict) for tree in trees):
-        merged = dict(saved) if key else {**composed, **saved}  # another option's keys do not belong in a saved one
-        for name, value in composed.items():
-            if name in saved:
-                merged[name] = with_saved(value, defaults.get(name), saved[name], named, f"{key}.{name}".lstrip("."))
-            elif name not in defaults:
-                merged[name] = value
-        return merged
-    if isinstance(saved, list) and any(name.startswith(f"{key}.") for name in named):
-        if len(saved) != len(composed):
-            raise InputError(f"the saved {key} has another length; override all of it")
-        items = enumerate(zip(*trees, strict=True))
-        return [with_saved(mine, usual, kept, named, f"{key}.{i}") for i, (mine, usual, kept) in items]
-    return saved if composed == defaults else composed

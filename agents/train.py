@@ -1,6 +1,7 @@
-"""Train a policy to reach the gate.
+"""Train a policy to reach the gate, or to pass through it.
 
 python -m agents.train reward=complex vision=basic
+python -m agents.train task=pass vehicle=bluerov2 water=ocean
 python -m agents.train -m vision=bbox,basic seed=0,1,2 out=runs/study
 python -m agents.train resume=runs/NAME
 """
@@ -9,9 +10,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from agents.settings import TRAIN, TrainSettings, with_saved
+from agents.settings import TRAIN, TrainSettings
 from configs import command
-from configs.compose import Primary, key_of, named_by
+from configs.compose import Primary, key_of, leaves
 from configs.schema import InputError
 
 # How long and on what a resumed run goes on may change; what it learns may not.
@@ -19,6 +20,7 @@ RESUMABLE = (
     "resume",
     "steps",
     "device",
+    "precision",
     "workers",
     "ray_address",
     "worker_timeout",
@@ -50,8 +52,12 @@ def _resume(primary: Primary, overrides: list[str]) -> dict[str, Any]:
     from agents.training import train
 
     last = model_file.load(folder / model_file.LAST, primary)
-    composed = primary.compose([f"backend={last.settings.backend.name}", *overrides], resolve=False)
-    settings = TrainSettings.checked(with_saved(composed, composed, last.settings.plain(), named_by(overrides)))
+    composed = dict(leaves(primary.compose([f"backend={last.settings.backend.name}", *overrides], resolve=False)))
+    values = last.settings.plain()
+    for key in map(key_of, overrides):
+        section, _, name = key.rpartition(".")
+        (values[section] if section else values)[name] = composed[key]
+    settings = TrainSettings.checked(values)
     if settings.steps < min(last.steps, last.settings.steps):
         raise InputError(f"steps={settings.steps} is the whole run's budget, and {last.steps:,} are already done")
     return _report(*train(settings, primary, last))

@@ -8,16 +8,19 @@ import numpy as np
 
 from agents.episodes import wilson
 from envs.task import Outcome
+from sim.vehicles import Rov
+from sim.world import World
 
 BEARINGS = (0, 45, 90, 135, 180)  # degrees between the nose and the gate at the start
-FOG_BANDS = 4
+BANDS = 4
 
 
-def breakdown(table: Mapping[str, np.ndarray], fog_density: tuple[float, float]) -> dict[str, Any]:
-    """`table` is from `episode_table`, and `fog_density` the range that the episodes were drawn from."""
+def breakdown(table: Mapping[str, np.ndarray], world: World) -> dict[str, Any]:
+    """`table` is from `episode_table`, and `world` has the ranges that the episodes were drawn from."""
     succeeded = table["outcome"] == Outcome.SUCCESS.value
     known = Outcome.UNKNOWN.value not in table["outcome"]
-    fog_edges = np.linspace(*fog_density, FOG_BANDS + 1 if fog_density[0] < fog_density[1] else 2)
+    fog_edges = _edges(*world.water.fog_density)
+    current_edges = _edges(*world.vehicle.current) if isinstance(world.vehicle, Rov) else np.empty(0)
     return {
         "seconds_to_success": _mean(table["seconds"][succeeded]),
         "path_efficiency": _mean(table["path_efficiency"][succeeded]),
@@ -25,7 +28,12 @@ def breakdown(table: Mapping[str, np.ndarray], fog_density: tuple[float, float])
         "seconds_to_sighting": _mean(table["seconds_to_sighting"]),
         "success_by_bearing": _bands(table["start_bearing"], np.array(BEARINGS), succeeded) if known else [],
         "success_by_fog_density": _bands(table["fog_density"], fog_edges, succeeded) if known else [],
+        "success_by_current": _bands(table["current"], current_edges, succeeded),
     }
+
+
+def _edges(low: float, high: float) -> np.ndarray:
+    return np.linspace(low, high, BANDS + 1 if low < high else 2)
 
 
 def _mean(values: np.ndarray) -> float | None:

@@ -11,6 +11,7 @@ from matplotlib.patches import Circle, Rectangle
 
 from agents.reports.flights import Flight
 from envs.batch import ACTIONS
+from envs.settings import EnvSettings
 from envs.task import Outcome
 from sim.world import Gate, World
 
@@ -25,7 +26,7 @@ GATE_COLOUR = "#e8590c"
 MOST_PATHS = 300
 
 
-def plan_view(flights: Sequence[Flight], world: World) -> Figure:
+def plan_view(flights: Sequence[Flight], world: EnvSettings) -> Figure:
     """The first flights from above: in the pool, and relative to their gates."""
     flights = sorted(flights[:MOST_PATHS], key=lambda flight: flight.episode.outcome != Outcome.SUCCESS)
     colours = [COLOURS[flight.episode.outcome] for flight in flights]
@@ -42,13 +43,16 @@ def plan_view(flights: Sequence[Flight], world: World) -> Figure:
         LineCollection([f.moments["position"][:, ::2] for f in flights], colors=colours, linewidths=0.5)
     )
     pool.set(title="In the pool", xlabel="x (m)", ylabel="z (m)", aspect="equal")
+    if world.scene.approach:  # the flights may be a speck in open water
+        x, _, z = np.concatenate([flight.moments["position"] for flight in flights]).T
+        pool.set(title="In the world", xlim=(x.min() - 1, x.max() + 1), ylim=(z.min() - 1, z.max() + 1))
 
     paths = [_from_gate(flight)[:, ::2] for flight in flights]
     near.add_collection(LineCollection(paths, colors=colours, linewidths=0.7, alpha=0.6))
     near.scatter(*np.array([path[0] for path in paths]).T, s=4, c=colours)
-    zone = world.gate.target_zone
-    width, _, depth = zone.size
-    near.add_patch(Rectangle((-width / 2, -depth / 2), width, depth, fill=False, linestyle="--", edgecolor="#555"))
+    if world.task.name == "reach":
+        width, _, depth = world.gate.target_zone.size
+        near.add_patch(Rectangle((-width / 2, -depth / 2), width, depth, fill=False, linestyle="--", edgecolor="#555"))
     for pipe in _pipes(world.gate):
         near.plot(pipe[:, 0], pipe[:, 2], color=GATE_COLOUR, linewidth=3)
     near.set(title="From the gate", xlabel="sideways (m)", ylabel="along the approach (m)", aspect="equal")

@@ -22,6 +22,7 @@ COLUMNS = {
     "fog_density": ("fog_density",),
     "action": tuple(f"action_{name}" for name in ACTIONS),
     "reward": ("reward",),
+    "current": ("current_x", "current_y", "current_z"),
 }
 MOMENT = np.dtype([(name, np.float32, (len(columns),)) for name, columns in COLUMNS.items()])
 
@@ -52,6 +53,7 @@ class Flight:
             "seconds_to_sighting": float(sightings[0]) * self.interval if len(sightings) else math.nan,
             "start_bearing": abs((bearing + 180) % 360 - 180),
             "fog_density": float(first["fog_density"][0]),
+            "current": float(np.linalg.norm(first["current"])),
         }
 
 
@@ -79,7 +81,7 @@ class FlightRecorder:
 def _moments(sensors: np.ndarray, info: Arrays) -> np.ndarray:
     moments = np.full(len(sensors), np.nan, MOMENT)
     moments["attitude"] = sensors[:, 6:]
-    for name in {"position", "velocity", "gate_position", "fog_density"} & set(info):
+    for name in {"position", "velocity", "gate_position", "fog_density", "current"} & set(info):
         moments[name] = info[name].reshape(len(sensors), -1)
     if "gate_rotation" in info:
         moments["gate_yaw"] = info["gate_rotation"][:, 1:2]
