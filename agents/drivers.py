@@ -7,17 +7,18 @@ from agents.controller import Controller
 from agents.episodes import Agent
 from agents.network import Network
 from envs.batch import Arrays
+from perception.eyes import eyes_of
 from perception.wrapper import view
 
 
 def from_frames(controller: Controller, num_envs: int) -> Agent:
-    """For envs that give frames."""
-    state = controller.initial_state(num_envs)
+    """For envs that give frames. It sees in float32, as the exported controller does."""
+    eyes = eyes_of(controller.perception, controller.network.log_std.device, torch.get_num_threads())
+    state, policy = eyes.initial_state.repeat(num_envs, 0), from_features(controller.network, num_envs)
 
     def agent(observation: Arrays, info: Arrays, envs: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        frames = view(observation, info, controller.perception.reads_true_box)
-        actions, state[envs] = controller.act(frames, observation["sensors"], state[envs], starts)
-        return actions
+        features, state[envs] = eyes.run(view(observation, info, eyes.reads_true_box), state[envs], starts)
+        return policy({"sensors": observation["sensors"], **features}, info, envs, starts)
 
     return agent
 

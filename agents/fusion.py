@@ -118,11 +118,28 @@ class Fusion(nn.Module):
         self.size = (size, *settings.layers)[-1]
 
     def forward(self, observation: Mapping[str, Tensor]) -> Tensor:
-        parts = [reader(observation[name]) for name, reader in self.direct.items()]
+        return self.fuse(self.prepare(observation))
+
+    def prepare(self, observation: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """The part with no weights, which training does once for a step and not in every epoch."""
+        readers = {**self.direct, **self.visual}
+        return {name: observation[name] if _learns(each) else each(observation[name]) for name, each in readers.items()}
+
+    def fuse(self, prepared: Mapping[str, Tensor]) -> Tensor:
+        parts = [prepared[name] for name in self.direct]
         if self.visual:
-            visual = [reader(observation[name]) for name, reader in self.visual.items()]
-            parts.append(self.vision_layers(torch.cat(visual, 1)))
-        return self.layers(torch.cat(parts, 1))
+            visual = [each(prepared[name]) if _learns(each) else prepared[name] for name, each in self.visual.items()]
+            parts.append(self.vision_layers(_joined(visual)))
+        return self.layers(_joined(parts))
+
+
+def _learns(reader: nn.Module) -> bool:
+    return isinstance(reader, ObjectSet | Convolutions)
+
+
+def _joined(parts: Sequence[Tensor]) -> Tensor:
+    """In the precision of the last, which is the widest."""
+    return torch.cat([part.to(parts[-1].dtype) for part in parts], 1) if len(parts) > 1 else parts[0]
 
 
 def _reader(name: str, space: Box, settings: Policy) -> ObjectSet | Convolutions | FeatureMap:

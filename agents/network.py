@@ -1,21 +1,47 @@
 """The one network that every learner trains: fusion, then an LSTM and a linear head each for actor and critic."""
 
 import math
+import warnings
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import torch
 from gymnasium.spaces import Box
 from torch import Tensor, nn
+from torch.nn import functional
 
 from agents.fusion import Fusion
 from agents.settings import Policy
 from envs.batch import ACTIONS
 
+SHUT = -1e4  # a gate's input at which its sigmoid is 0
+
+# `Head.unroll` widens one matrix, so cuDNN copies a few small weights in each call.
+warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous chunk")
+
 
 class Memory(NamedTuple):
     hidden: Tensor  # (1, N, size)
     cell: Tensor  # (1, N, size)
+
+
+class Sequences(NamedTuple):
+    """T steps of N envs, with one gap before each new episode. A sequence for each episode would be half padding."""
+
+    inputs: Tensor  # (T + gaps, N, D + 1) the features, then 1 in a gap
+    slots: Tensor  # (N × T,) each step's row in `inputs.flatten(0, 1)`
+    fresh: Tensor  # (N,) where the first step starts an episode, which needs no gap
+
+    @classmethod
+    def of(cls, features: Tensor, starts: Tensor) -> "Sequences":
+        """`features` is (N × T, D), env by env, and `starts` (N, T) is true where an episode begins."""
+        envs, steps = (torch.arange(count, device=starts.device) for count in starts.shape)
+        times = steps + starts.cumsum(1) - starts[:, :1].long()
+        slots = (times * len(envs) + envs[:, None]).flatten()
+        inputs = features.new_zeros((int(times.max()) + 1) * len(envs), features.shape[1] + 1)
+        inputs[:, -1] = 1
+        inputs.index_copy_(0, slots, functional.pad(features, (0, 1)))
+        return cls(inputs.unflatten(0, (-1, len(envs))), slots, starts[:, 0])
 
 
 class Head(nn.Module):
@@ -37,22 +63,15 @@ class Head(nn.Module):
         outputs, after = self.lstm(features, memory)
         return self.linear(outputs), Memory(*after)
 
-    def unroll(self, features: Tensor, memory: Memory, starts: Tensor) -> Tensor:
-        """T steps of N envs: `features` is (N × T, D), env by env, and `starts` is (N, T).
-
-        Each stretch of an episode becomes a padded sequence of its own, so one LSTM call does all of them.
-        """
-        steps = starts.shape[1]
-        cuts = starts.clone()
-        cuts[:, 0] = True
-        cuts = cuts.flatten()
-        firsts, sequence = cuts.nonzero()[:, 0], cuts.cumsum(0) - 1
-        slot = (torch.arange(len(cuts), device=cuts.device) - firsts[sequence]) * len(firsts) + sequence
-        padded = features.new_zeros(steps * len(firsts), features.shape[1]).index_copy(0, slot, features)
-        fresh = starts.flatten()[firsts][None, :, None]
-        hidden, cell = (part[:, firsts // steps].masked_fill(fresh, 0) for part in memory)
-        outputs, _ = self.run(padded.view(steps, len(firsts), -1), Memory(hidden, cell))
-        return outputs.flatten(0, 1).index_select(0, slot)
+    def unroll(self, sequences: Sequences, memory: Memory) -> Tensor:
+        """Outputs (N × T, outputs), env by env, from one call of the LSTM."""
+        inputs, recurrent, *biases = self.lstm.parameters()
+        # A gap's mark shuts the input and forget gates, which leaves the cell and the output at exactly 0.
+        shut = inputs.new_tensor([SHUT, SHUT, 0, 0]).repeat_interleave(self.lstm.hidden_size)
+        weights = [torch.cat([inputs, shut[:, None]], 1), recurrent, *biases]
+        first = [part.masked_fill(sequences.fresh[None, :, None], 0) for part in memory]
+        outputs, *_ = torch.lstm(sequences.inputs, first, weights, True, 1, 0.0, True, False, False)
+        return self.linear(outputs.flatten(0, 1).index_select(0, sequences.slots))
 
 
 class Network(nn.Module):

@@ -26,7 +26,8 @@ from envs.batch import check_shape
 from envs.cluster import ray_session
 from envs.make import check_backend
 from perception.eyes import eyes_of
-from representations.hardware import choose_device
+from perception.wrapper import Eyes
+from representations.hardware import choose_device, choose_precision, keep_freed_memory
 
 MAX_ROLLOUT_BYTES = 2**34
 CPU = torch.device("cpu")
@@ -34,6 +35,7 @@ CPU = torch.device("cpu")
 
 def train(settings: TrainSettings, primary: Primary, resumed: Model | None = None) -> tuple[Path, dict[str, Any]]:
     """Run to `settings.steps`, and return the run's folder and the best model's metrics."""
+    keep_freed_memory()
     device = choose_device(settings.device)
     torch.manual_seed(env_seed(settings.seed, Purpose.TRAINING, resumed.steps if resumed else 0))
     start = replace(resumed, settings=settings) if resumed else _untrained(settings, primary)
@@ -69,8 +71,15 @@ def _check_sizes(model: Model) -> None:
 @contextmanager
 def _learner(run: Run, device: torch.device) -> Iterator[Learner]:
     settings, perception = run.settings, run.controller.perception
+
+    def precision(on: torch.device) -> torch.dtype:
+        return choose_precision(settings.precision or "float32", on)
+
+    def eyes(on: torch.device, threads: int = 1) -> Eyes:
+        return eyes_of(perception, on, threads, precision(on))
+
     if settings.algo.name == "appo":
-        factory = EnvFactory(settings.env, perception.image_size, eyes_of(perception, CPU))
+        factory = EnvFactory(settings.env, perception.image_size, eyes(CPU))
         # Ray's core otherwise prints an error about how RLlib passes each worker its settings, which is harmless.
         os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
         with ray_session(settings.workers, settings.ray_address):
@@ -82,10 +91,6 @@ def _learner(run: Run, device: torch.device) -> Iterator[Learner]:
         return
     placement = settings.perception.placement
     here = placement == "driver" or (placement == "auto" and device != CPU)
-    eyes = (
-        eyes_of(perception, device, torch.get_num_threads())
-        if here or not settings.workers
-        else eyes_of(perception, CPU)
-    )
-    with open_envs(settings, EnvFactory(settings.env, perception.image_size, eyes), here) as env:
-        yield PpoLearner(run.controller.network, env, settings.algo, run.training_seed)
+    seeing = eyes(device, torch.get_num_threads()) if here or not settings.workers else eyes(CPU)
+    with open_envs(settings, EnvFactory(settings.env, perception.image_size, seeing), here) as env:
+        yield PpoLearner(run.controller.network, env, settings.algo, run.training_seed, precision(device))

@@ -11,18 +11,28 @@ from torch import Tensor, nn
 from configs.schema import InputError
 from envs.batch import Arrays
 from perception.base import Perception
-from perception.onnx_runner import OnnxRunner
+from perception.compiled.lowering import lowered
+from perception.onnx_runner import Graph, OnnxRunner
 from perception.wrapper import Eyes, Run
 
 
-def eyes_of(perception: Perception, device: torch.device, threads: int = 1) -> Eyes:
-    """In ONNX Runtime on a CPU if the perception can be traced, and otherwise in torch on `device`."""
+def eyes_of(
+    perception: Perception, device: torch.device, threads: int = 1, precision: torch.dtype = torch.float32
+) -> Eyes:
+    """In ONNX Runtime on a CPU if the perception can be traced, and otherwise in torch on `device`.
+
+    In bfloat16, the traced convolutions that follow from the frames run in `perception.compiled`.
+    """
     run: Run
     if perception.traceable and device.type == "cpu":
         names = [*(f"features.{name}" for name in perception.spaces), "next_state"]
-        graph = traced(_Flat(perception), example_inputs(perception), names)
-        run = OnnxRunner(graph, list(perception.spaces), threads)
+        inputs = example_inputs(perception)
+        graph = traced(_Flat(perception), inputs, names)
+        run = OnnxRunner(Graph(graph), list(perception.spaces), threads)
         _check_trace(run, perception)
+        if precision == torch.bfloat16 and perception.image_size:
+            examples = {name: value.numpy() for name, value in inputs.items()}
+            run = OnnxRunner(lowered(graph, examples), list(perception.spaces), threads)
     else:
         run = TorchRunner(perception, device)
     state = perception.initial_state(1).cpu().numpy()

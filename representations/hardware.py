@@ -1,8 +1,13 @@
-"""Choose the device and the precision."""
+"""Choose the device and the precision, and set the memory allocator up for training."""
+
+import ctypes
+import platform
 
 import torch
 
 from configs.schema import InputError
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 
 
 def choose_device(name: str) -> torch.device:
@@ -24,3 +29,11 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     else:
         native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system at once. Faulting them in again can take a third of a run."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

@@ -14,8 +14,9 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from agents.learners import Update
 from agents.learners.optimiser import optimiser_of
+from agents.learners.sb3_buffer import WholeEnvBuffer
 from agents.learners.sb3_env import Sb3Env
-from agents.learners.sb3_policy import Sb3Policy, WholeEnvBuffer
+from agents.learners.sb3_policy import Sb3Policy
 from agents.network import Network
 from agents.settings import Algo
 
@@ -23,7 +24,9 @@ from agents.settings import Algo
 class PpoLearner:
     """`next_seed` gives the envs' seed whenever they start afresh: at first, and after each loan."""
 
-    def __init__(self, network: Network, env: VectorEnv, algo: Algo, next_seed: Callable[[], int]) -> None:
+    def __init__(
+        self, network: Network, env: VectorEnv, algo: Algo, next_seed: Callable[[], int], precision: torch.dtype
+    ) -> None:
         self._env, self._next_seed = Sb3Env(env, algo.reward_scale), next_seed
         self.ppo = ppo = _RecurrentPpo(
             Sb3Policy,
@@ -37,15 +40,10 @@ class PpoLearner:
             ent_coef=algo.entropy_weight,
             vf_coef=algo.value_weight,
             max_grad_norm=algo.max_grad_norm,
-            policy_kwargs={"network": network, "optimiser": optimiser_of(network, algo)},
+            policy_kwargs={"network": network, "optimiser": optimiser_of(network, algo), "precision": precision},
             device=network.log_std.device,
         )
-        memory_shape = algo.rollout, 1, env.num_envs, network.memory_size
-        spaces = ppo.observation_space, ppo.action_space
-        buffer = WholeEnvBuffer(
-            algo.rollout, *spaces, memory_shape, ppo.device, algo.gae_lambda, algo.gamma, env.num_envs
-        )
-        buffer.minibatches, ppo.rollout_buffer = algo.minibatches, buffer
+        ppo.rollout_buffer = WholeEnvBuffer(ppo, algo.minibatches)
         ppo.set_logger(Logger(None, []))
         self._callback = _ExcuseLostSteps()
         self._callback.init_callback(ppo)
@@ -55,7 +53,8 @@ class PpoLearner:
         if ppo._last_obs is None:
             env.seed(self._next_seed())
             ppo._last_obs, ppo._last_episode_starts = env.reset(), np.ones(env.num_envs, bool)
-        with _one_thread():
+        # Autocast keeps its rounded weights until the outermost block ends, so this one rounds them once a rollout.
+        with _one_thread(), torch.autocast(ppo.device.type, enabled=False):
             ppo.collect_rollouts(env, self._callback, ppo.rollout_buffer, ppo.n_steps)
         ppo.lr_schedule = ConstantSchedule(learning_rate)
         ppo.train()

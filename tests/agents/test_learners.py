@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 import torch
 from gymnasium.vector import VectorWrapper
 from pytest import approx
@@ -17,6 +18,10 @@ class Recording(VectorWrapper):
         super().__init__(env)
         self.steps, self.lose = [], lose
 
+    def reset(self, **kwargs):
+        self.first = self.env.reset(**kwargs)
+        return self.first
+
     def step(self, actions):
         self.steps.append(step := self.env.step(actions))
         if self.lose and "final_info" in step[4]:
@@ -24,29 +29,31 @@ class Recording(VectorWrapper):
         return step
 
 
-def rollout(lose=False):
+def rollout(lose=False, precision=torch.float32):
     """One rollout of 5 decisions in envs that time out after 3, with no learning."""
     overrides = ["task.max_steps=30", "algo.rollout=5", "policy.log_std=-5", "algo.minibatches=2"]
     settings = TrainSettings.checked(TRAIN.compose(overrides))
     torch.manual_seed(0)
     env, network = Recording(EnvFactory(settings.env, None)(4), lose), Network({}, settings.policy)
-    learner = PpoLearner(network, env, settings.algo, lambda: 0)
-    return learner.update(0.0), learner.ppo, env.steps, network
+    learner = PpoLearner(network, env, settings.algo, lambda: 0, precision)
+    return learner.update(0.0), learner.ppo, env, network
 
 
 def test_a_time_out_bootstraps_from_the_final_observation_and_the_old_memory():
-    update, ppo, steps, network = rollout()
-    _, rewards, _, truncated, info = steps[2]
+    update, ppo, env, network = rollout()
+    _, rewards, _, truncated, info = env.steps[2]
     assert truncated.all()
-    seen = [*ppo.rollout_buffer.observations["sensors"][:3], np.stack([each["sensors"] for each in info["final_obs"]])]
+    before = [step[0]["sensors"] for step in (env.first, *env.steps[:2])]
+    seen = [*before, np.stack([each["sensors"] for each in info["final_obs"]])]
     features = network.fusion({"sensors": torch.tensor(np.stack(seen)).flatten(0, 1)}).unflatten(0, (4, 4))
     values, _ = network.critic.run(features, Memory(torch.zeros(1, 4, 64), torch.zeros(1, 4, 64)))
     assert ppo.rollout_buffer.returns[2] == approx(0.1 * rewards + 0.99 * values[-1, :, 0].detach().numpy(), abs=1e-5)
     assert [(episode.outcome, episode.length) for episode in update.episodes] == [("timeout", 3)] * 4
 
 
-def test_minibatches_replay_the_rollout_exactly():
-    _, ppo, _, _ = rollout()
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
+def test_minibatches_replay_the_rollout_exactly(precision):
+    _, ppo, _, _ = rollout(precision=precision)
     batches = list(ppo.rollout_buffer.get())
     for batch in batches:
         values, log_prob, _ = ppo.policy.evaluate_actions(

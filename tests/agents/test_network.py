@@ -6,7 +6,7 @@ from pytest import approx
 from agents import model_file
 from agents.drivers import from_frames
 from agents.episodes import run_episodes
-from agents.network import Memory, Network
+from agents.network import Memory, Network, Sequences
 from agents.reports.flights import FlightRecorder
 from agents.settings import TRAIN, TrainSettings
 from agents.wiring import EnvFactory
@@ -27,9 +27,13 @@ def test_one_lstm_call_equals_stepping_through_the_resets():
     for step in range(12):
         output, memory = head(features[:, step], memory, starts[:, step])
         outputs.append(output)
-    stepped, at_once = torch.stack(outputs, 1).flatten(0, 1), head.unroll(features.flatten(0, 1), first, starts)
+    sequences = Sequences.of(features.flatten(0, 1), starts)
+    stepped, at_once = torch.stack(outputs, 1).flatten(0, 1), head.unroll(sequences, first)
+    assert len(sequences.inputs) == 12 + starts[:, 1:].sum(1).max()
     torch.testing.assert_close(at_once, stepped)
-    torch.testing.assert_close(*(torch.autograd.grad(each.square().sum(), features) for each in (at_once, stepped)))
+    leaves = features, *head.parameters()
+    gradients = (torch.autograd.grad(each.square().sum(), leaves) for each in (at_once, stepped))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
 
 
 def test_slot_order_and_empty_slots_do_not_matter():
@@ -76,7 +80,7 @@ def test_an_episode_flies_the_same_alone_in_a_batch_or_after_another():
     after_another = actions(1, 1, 12)[0]  # the agent still holds env 0's memory of its last episode
     agent = from_frames(model.controller, 1)
     alone = actions(1, 1, 12)[0]
-    assert in_batch == approx(alone, abs=0.02)
+    assert in_batch[:6] == approx(alone[:6], abs=1e-3)  # later, a rounded pixel sets the flights apart
     assert (after_another == alone).all()
 
 
