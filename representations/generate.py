@@ -19,7 +19,7 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     values = primary.compose(overrides)
     if values["dataset"].keys() == OnDisk.model_fields.keys():
         raise InputError(
-            f"dataset={values['dataset']['name']} is read from disk; generate robosub, digits or moving_digits"
+            f"dataset={values['dataset']['name']} is read from disk; generate robosub, field, digits or moving_digits"
         )
     settings = DataSettings.checked(values)
 

@@ -1,6 +1,7 @@
 """The look of the gate and of the other tasks' objects, as flat four-sided faces and round pipes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -40,7 +41,7 @@ class Models(NamedTuple):
 
 def models_of(world: World, props: Sequence[Mesh] = ()) -> Models:
     kinds = [each.kind for each in world.scene.objects]
-    meshes = [_packed(_gate(world.gate)), *(_packed(_BUILDERS[kind]()) for kind in kinds), *map(_packed, props)]
+    meshes = [_packed(_gate(world.gate)), *map(_built, kinds), *map(_packed, props)]
     models, first = [], 0
     for mesh in meshes:
         points = mesh["corners"].reshape(-1, 3)
@@ -50,6 +51,11 @@ def models_of(world: World, props: Sequence[Mesh] = ()) -> Models:
         first += len(mesh)
     classes = np.array([CLASSES.index(kind) for kind in ("gate", *kinds)] + [-1] * len(props))
     return Models(np.concatenate(meshes), np.array(models, MODEL), classes)
+
+
+@cache
+def _built(kind: Kind) -> np.ndarray:
+    return _packed(_BUILDERS[kind]())
 
 
 def _packed(faces: Mesh) -> np.ndarray:

@@ -35,7 +35,7 @@ _OCTAVES = np.array(
     _OCTAVE,
 )
 RIPPLE_SPEED = f32(0.6)  # units of w a second
-RIPPLE_SHARPNESS = f32(0.3)  # waves stand up, so a glancing pixel covers this much less of them than of a plane
+RIPPLE_SHARPNESS = f32(0.45)  # waves stand up, so a glancing pixel covers this much less of them than of a plane
 
 
 @part
@@ -71,12 +71,12 @@ def _survey(looks: Record, hits: Record, eye: Vec, focal: float, light: Light, o
         height = eye[1] + climb
         solid = saturate((light.depth - climb) * focal / (distance + f32(1e-3)))
         footprint = distance * pixel / max(hits.facing[k], f32(0.02))
-        looks.u[k] = eye[0] + distance * hits.x[k] + f32(0.35) * height
-        looks.v[k] = eye[2] + distance * hits.z[k] - f32(0.6) * height
-        if optics is not None:  # on the surface, the same texture moves and is the ripples
-            height = height if solid > HALF else RIPPLE_SPEED * light.time
-            footprint *= ONE if solid > HALF else RIPPLE_SHARPNESS
-        looks.w[k], looks.solid[k] = height, solid
+        u = eye[0] + distance * hits.x[k] + f32(0.35) * height
+        v = eye[2] + distance * hits.z[k] - f32(0.6) * height
+        w = height
+        if optics is not None and solid < HALF:  # the same texture, finer and moving, is the surface's ripples
+            u, v, w, footprint = TWO * u, TWO * v, RIPPLE_SPEED * light.time, RIPPLE_SHARPNESS * footprint
+        looks.u[k], looks.v[k], looks.w[k], looks.solid[k] = u, v, w, solid
         looks.footprint[k] = footprint if distance < light.sight else FAR
         looks.mottle[k] = looks.sky[k] = looks.glare[k] = ZERO
 

@@ -9,8 +9,9 @@ from typing import Protocol
 import numpy as np
 
 from configs.schema import InputError
+from representations.datasets.field import FieldCamera
 from representations.datasets.records import SPLITS, Clip, Dataset, Frame, Split
-from representations.datasets.settings import DataSettings, Robosub
+from representations.datasets.settings import DataSettings, FieldRobosub, Rendered
 from representations.datasets.twin_camera import TwinCamera
 
 GATE = 0  # the gate's class, from every camera
@@ -25,15 +26,17 @@ class Camera(Protocol):
     classes: tuple[str, ...]
 
     def staged(self, random: np.random.Generator) -> Iterator[Frame]:
-        """Frames facing the gate. It is hidden in every second one, and every second pair has distractors."""
+        """Unrelated frames from around the gate, some without it and some with distractors."""
 
     def flights(self, random: np.random.Generator) -> Iterator[list[Frame]]:
         """Episodes, with one frame per decision."""
 
 
-def generate_robosub(dataset: Robosub, settings: DataSettings) -> Dataset:
+def generate_robosub(dataset: Rendered, settings: DataSettings) -> Dataset:
     camera: Camera
-    if settings.backend.name == "twin":
+    if isinstance(dataset, FieldRobosub):
+        camera = FieldCamera(dataset, settings)
+    elif settings.backend.name == "twin":
         camera = TwinCamera(dataset, settings)
     else:
         from representations.datasets.unity_camera import UnityCamera  # here, so that the twin needs no gRPC
@@ -47,10 +50,10 @@ def generate_robosub(dataset: Robosub, settings: DataSettings) -> Dataset:
                 partial(_stills, camera, dataset, stills, (settings.seed, stream, 0)) if stills else None,
                 partial(_clips, camera, dataset, clips, (settings.seed, stream, 1), fps) if clips else None,
             )
-    return Dataset("dataset=robosub", camera.classes, splits)
+    return Dataset(f"dataset={settings.dataset.name}", camera.classes, splits)
 
 
-def _stills(camera: Camera, dataset: Robosub, count: int, seed: Sequence[int]) -> Iterator[Frame]:
+def _stills(camera: Camera, dataset: Rendered, count: int, seed: Sequence[int]) -> Iterator[Frame]:
     staging, flying = np.random.default_rng(seed).spawn(2)
     flown = round(count * dataset.flight_share)
     yield from islice(camera.staged(staging), count - flown)
@@ -71,7 +74,7 @@ def _balanced(flights: Iterator[list[Frame]], random: np.random.Generator) -> It
             yield from (pool.popleft() for pool in pools.values())
 
 
-def _clips(camera: Camera, dataset: Robosub, count: int, seed: Sequence[int], fps: float) -> Iterator[Clip]:
+def _clips(camera: Camera, dataset: Rendered, count: int, seed: Sequence[int], fps: float) -> Iterator[Clip]:
     random, length = np.random.default_rng(seed), dataset.clip_length
     flights = camera.flights(random)
     for index in range(1, count + 1):

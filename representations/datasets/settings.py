@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, mod
 
 from configs.schema import ImageSize, Seed, Settings, Share
 from envs.settings import AnyBackend
+from sim.water import Water
 from sim.world import World
 
 T = TypeVar("T", int, float)
@@ -36,14 +37,24 @@ class Generated(Counts):
     image_size: ImageSize
 
 
-class Robosub(Generated):
-    name: Literal["robosub"]
+class Rendered(Generated):
     flight_share: Share
     clips: Counts
     clip_length: ClipLength
     pilot_noise: NonNegativeFloat
     min_side: Share
     min_clarity: Share
+
+
+class Robosub(Rendered):
+    name: Literal["robosub"]
+
+
+class FieldRobosub(Rendered):
+    name: Literal["field"]
+    varied_share: Share
+    optical_depth: PositiveRange
+    water: Water
 
 
 class ScatteredDigits(Generated):
@@ -84,9 +95,9 @@ class OnDisk(Settings):
 
 
 class DataSettings(World):
-    """The part of a command's settings that names its data. The world is that of `dataset=robosub`."""
+    """The part of a command's settings that names its data. The world is that of the rendered sets."""
 
-    dataset: Annotated[Robosub | ScatteredDigits | MovingDigits | OnDisk, Field(discriminator="name")]
+    dataset: Annotated[Robosub | FieldRobosub | ScatteredDigits | MovingDigits | OnDisk, Field(discriminator="name")]
     data: Path | None
     backend: AnyBackend
     seed: Seed
@@ -96,4 +107,6 @@ class DataSettings(World):
     def _has_data(self) -> Self:
         if self.data is None and isinstance(self.dataset, OnDisk):
             raise ValueError(f"dataset={self.dataset.name} needs data=DIR")
+        if isinstance(self.dataset, FieldRobosub) and self.backend.name != "twin":
+            raise ValueError("dataset=field needs backend=twin")
         return self

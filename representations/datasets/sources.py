@@ -6,7 +6,7 @@ from representations.datasets.digits import generate_digits
 from representations.datasets.folder import read_folder
 from representations.datasets.mnist import RAW
 from representations.datasets.records import Dataset
-from representations.datasets.settings import DataSettings, MovingDigits, OnDisk, Robosub, ScatteredDigits
+from representations.datasets.settings import DataSettings, MovingDigits, OnDisk, Rendered, ScatteredDigits
 
 DOWNLOADS = Path("data")
 
@@ -14,7 +14,7 @@ DOWNLOADS = Path("data")
 def generate(settings: DataSettings) -> Dataset:
     """Frames made on demand. Here `data` is where MNIST is, or is to be put."""
     assert not isinstance(settings.dataset, OnDisk)
-    if isinstance(settings.dataset, Robosub):
+    if isinstance(settings.dataset, Rendered):
         # Imported here so that reading a folder does not wait for numba.
         from representations.datasets.robosub import generate_robosub
 

@@ -9,13 +9,12 @@ from envs.gate import GateEnv
 from envs.make import env_settings
 from envs.pilot import pilot
 from representations.datasets.records import Frame, Labels
-from representations.datasets.settings import Robosub
+from representations.datasets.settings import Rendered
 from sim.objects import CLASSES
 from sim.twin import Twin
 from sim.world import World
 
 BATCH_PIXELS = 32 * 96 * 96  # a batch of whole flights is held in memory
-FLIGHT_LENGTH = 48  # decisions, unless clips are longer
 STEADINESS = 0.9  # correlation of the pilot's error from one decision to the next
 ERROR_SCALE = (1.0, 1.0, 0.5, 1.0)  # forward, right, up, yaw
 EAGERNESS = (
@@ -28,8 +27,9 @@ EMPTY_EVERY = 3  # every third flight has no gate
 
 class TwinCamera:
     classes = CLASSES
+    task, flight_length = "reach", 48  # decisions, unless clips are longer
 
-    def __init__(self, dataset: Robosub, world: World) -> None:
+    def __init__(self, dataset: Rendered, world: World) -> None:
         self.dataset, self.world = dataset, world
         self.count = 4 * math.ceil(BATCH_PIXELS / math.prod(dataset.image_size) / 4)
 
@@ -37,12 +37,14 @@ class TwinCamera:
         """An object is labelled if enough of it is in the image and enough of its colour gets through the fog."""
         where, clarity, classes = twin.boxes()
         visible = (where[..., 2:] > self.dataset.min_side).all(-1) & (clarity >= self.dataset.min_clarity)
+        visible &= classes >= 0
         return [
             Frame(image, Labels(boxes[seen], classes[seen], np.flatnonzero(seen)))
             for image, boxes, seen in zip(images, where, visible, strict=True)
         ]
 
     def staged(self, random: np.random.Generator) -> Iterator[Frame]:
+        """Frames facing the gate. It is hidden in every second one, and every second pair has distractors."""
         twin, index = Twin(self.world, self.count, self.dataset.image_size), np.arange(self.count)
         while True:
             twin.stage(random.integers(2**63, size=self.count), index // 2 % 2 == 1, index % 2 == 0)
@@ -50,9 +52,8 @@ class TwinCamera:
 
     def flights(self, random: np.random.Generator) -> Iterator[list[Frame]]:
         twin = Twin(self.world, self.count, self.dataset.image_size)
-        env = GateEnv(
-            twin, env_settings().model_copy(update={key: getattr(self.world, key) for key in World.model_fields})
-        )
+        world = {key: getattr(self.world, key) for key in World.model_fields}
+        env = GateEnv(twin, env_settings(task=self.task).model_copy(update=world))
         while True:
             yield from self._fly(env, twin, random)
 
@@ -64,7 +65,7 @@ class TwinCamera:
         eagerness[:, :2] = random.uniform(*EAGERNESS, (self.count, 1))
         strength = random.uniform(0, self.dataset.pilot_noise, (self.count, 1)) * ERROR_SCALE
         error, flying = random.normal(size=(self.count, 4)), np.ones(self.count, bool)
-        for _ in range(max(FLIGHT_LENGTH, self.dataset.clip_length) - 1):
+        for _ in range(max(self.flight_length, self.dataset.clip_length) - 1):
             error = STEADINESS * error + math.sqrt(1 - STEADINESS**2) * random.normal(size=error.shape)
             actions = pilot(observation, info) * eagerness + strength * error
             actions[(observation["sensors"][:, -1] < SHALLOW) & (actions[:, 2] > 0), 2] = 0

@@ -9,7 +9,7 @@ from configs.schema import InputError
 from envs.make import check_backend, env_settings
 from envs.unity.staging import stills
 from representations.datasets.records import SPLITS, Frame, labels_of
-from representations.datasets.settings import DataSettings, Robosub
+from representations.datasets.settings import DataSettings, Rendered
 from sim.objects import CLASSES
 from sim.world import World
 
@@ -17,7 +17,7 @@ from sim.world import World
 class UnityCamera:
     classes = CLASSES[:1]
 
-    def __init__(self, dataset: Robosub, settings: DataSettings) -> None:
+    def __init__(self, dataset: Rendered, settings: DataSettings) -> None:
         if dataset.flight_share or any(getattr(dataset.clips, name) for name in SPLITS):
             raise InputError("backend=unity gives staged stills only; dataset.flight_share and dataset.clips must be 0")
         self._dataset = dataset
