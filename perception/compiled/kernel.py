@@ -75,8 +75,11 @@ class _Lanes:
         build = self.builder
         leaked = build.fmul(sums, slope)
         active = build.select(build.fcmp_ordered(">", sums, leaked), sums, leaked)
-        bits = build.add(build.bitcast(active, _PAIRS), _PAIRS([2**15] * LANES))
-        halves = build.trunc(build.lshr(bits, _PAIRS([16] * LANES)), _HALVES)
+        if self.native:
+            halves = build.asm(ir.FunctionType(_HALVES, [_SUMS]), "vcvtneps2bf16 $1, $0", "=v,v", [active], False)
+        else:
+            bits = build.add(build.bitcast(active, _PAIRS), _PAIRS([2**15] * LANES))
+            halves = build.trunc(build.lshr(bits, _PAIRS([16] * LANES)), _HALVES)
         build.store(halves, build.bitcast(pointer, _HALVES.as_pointer()), align=2)
 
 

@@ -11,6 +11,7 @@ from onnx import helper, numpy_helper
 from perception.compiled.program import Builder, Map
 from perception.onnx_runner import Graph, session_of
 
+FLOAT = onnx.TensorProto.FLOAT
 SCALE = 1 / 255  # of a network's pixels
 # Handing a value back to ONNX Runtime takes as long as about this many multiplications there.
 EXIT_COST = 64
@@ -20,92 +21,87 @@ def lowered(graph: bytes, inputs: Mapping[str, np.ndarray]) -> Graph:
     """The same function as `graph`, which takes arrays like `inputs`. It stays whole where there is no gain."""
     model = onnx.load_from_string(graph)
     nodes = model.graph.node
-    first = next((node for node in nodes if node.op_type == "Conv"), None)
-    if first is None or any(each.type == each.GRAPH for node in nodes for each in node.attribute):
+    kinds = {node.op_type for node in nodes}
+    if "Conv" not in kinds or any(each.type == each.GRAPH for node in nodes for each in node.attribute):
         return Graph(graph)
-    centred = _centring(model, first.input[0], inputs)
-    if centred is None:
-        return Graph(graph)
-
     builder = Builder(*inputs["frames"].shape[1:3])
-    maps = _Reader(model.graph, builder).maps_from(first.input[0])
+    reader = _Reader(model, builder, inputs)
+    maps = reader.maps()
     rest, exits = _upstream(model, [each.name for each in model.graph.output], maps)
     if builder.multiplications <= EXIT_COST * sum(np.prod(maps[name].shape) for name in exits):
         return Graph(graph)
-    rest.graph.input.extend(_floats(name, ["batch", *maps[name].shape]) for name in exits)
-    return Graph(rest.SerializeToString(), builder.program([maps[name] for name in exits], centred), exits)
-
-
-def _centring(model: onnx.ModelProto, name: str, inputs: Mapping[str, np.ndarray]) -> bool | None:
-    """Whether the tensor `name` is the frames less their mean colour, the frames as they are, or (None) neither.
-
-    Trying it on frames of every contrast tells, however the network's author has written it.
-    """
-    probe, _ = _upstream(model, [name], ())
-    probe.graph.ClearField("output")
-    probe.graph.output.append(helper.make_empty_tensor_value_info(name))
-    session, random = session_of(probe.SerializeToString()), np.random.default_rng(0)
-    ranges = (0, 256), ((20, 90, 140), (24, 120, 150)), (255, 256)
-    frames = np.stack([random.integers(*ends, inputs["frames"].shape[1:]) for ends in ranges]).astype(np.uint8)
-    feed = {key: value[:1].repeat(len(frames), 0) for key, value in inputs.items()} | {"frames": frames}
-    (seen,) = session.run(None, {each.name: feed[each.name] for each in session.get_inputs()})
-    images = frames.transpose(0, 3, 1, 2) * SCALE
-    for centred, expected in ((False, images), (True, images - images.mean((2, 3), keepdims=True))):
-        if seen.shape == expected.shape and np.allclose(seen, expected, atol=1e-4):
-            return centred
-    return None
+    rest.graph.input.extend(helper.make_tensor_value_info(name, FLOAT, ["batch", *maps[name].shape]) for name in exits)
+    return Graph(rest.SerializeToString(), builder.program([maps[name] for name in exits], reader.centred), exits)
 
 
 class _Reader:
-    """Follows a graph from its image for as long as the builder knows its operations."""
+    """Follows a graph from its image for as long as the builder knows its operations.
 
-    def __init__(self, graph: onnx.GraphProto, builder: Builder) -> None:
-        self._nodes, self._builder = graph.node, builder
-        self._constants = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
+    Centring and upsampling can be written in many ways, so it knows them by what they do to frames of every contrast.
+    """
+
+    def __init__(self, model: onnx.ModelProto, builder: Builder, inputs: Mapping[str, np.ndarray]) -> None:
+        self._nodes, self._builder = model.graph.node, builder
+        self._constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
         self._maps: dict[str, Map] = {}
-        self._convolutions: dict[str, onnx.NodeProto] = {}
+        self._convolutions: dict[str, onnx.NodeProto] = {}  # those of a map, by their output
 
-    def maps_from(self, image: str) -> dict[str, Map]:
-        self._image, self._maps[image] = image, replace(self._builder.frame, scale=SCALE)
+        random, ranges = np.random.default_rng(0), ((0, 256), ((20, 90, 140), (24, 120, 150)), (255, 256))
+        frames = np.stack([random.integers(*ends, inputs["frames"].shape[1:]) for ends in ranges]).astype(np.uint8)
+        convolved = [node.input[0] for node in self._nodes if node.op_type == "Conv"]
+        resized = [name for node in self._nodes if node.op_type == "Resize" for name in (node.input[0], *node.output)]
+        feed = {name: value[:1].repeat(len(frames), 0) for name, value in inputs.items()} | {"frames": frames}
+        self._seen = _values(model, list(dict.fromkeys(convolved + resized)), feed)
+
+        plain = frames.transpose(0, 3, 1, 2) * SCALE
+        self.centred = not _same(self._seen[convolved[0]], plain)
+        image = plain - self.centred * plain.mean((2, 3), keepdims=True)
+        self._images = {
+            name: replace(builder.frame, scale=SCALE) for name in convolved if _same(self._seen[name], image)
+        }
+
+    def maps(self) -> dict[str, Map]:
+        """Every tensor that the builder has been given the layers for."""
         for node in self._nodes:
             if found := self._map_of(node):
                 self._maps[node.output[0]] = found
-        return {name: each for name, each in self._maps.items() if name != image}
+        return self._maps
 
     def _map_of(self, node: onnx.NodeProto) -> Map | None:
         given, name = _attributes(node), node.output[0]
-        maps = [self._maps[each] for each in node.input if each in self._maps and each != self._image]
-        whole = len(maps) == len(node.input)
+        maps = [self._maps[each] for each in node.input if each in self._maps]
         match node.op_type:
             case "Constant" if "value" in given:
                 self._constants[name] = numpy_helper.to_array(given["value"])
-            case "Identity" if node.input[0] in self._constants:
-                self._constants[name] = self._constants[node.input[0]]
-            case "Conv" if node.input[0] in self._maps:
-                # One with no activation is a head, and stays in float32: bfloat16 would round its boxes to pixels.
+            case "Identity" | "Cast" if given.get("to", FLOAT) == FLOAT:
+                for known in (self._constants, self._maps, self._convolutions):
+                    if node.input[0] in known:
+                        known[name] = known[node.input[0]]  # type: ignore[index]
+            case "Conv" if maps or node.input[0] in self._images:
+                # It waits for its reader. A head has none here, and stays in float32: bfloat16 would round its boxes.
                 self._convolutions[name] = node
-            case "Relu" | "LeakyRelu" if node.input[0] in self._convolutions:
-                return self._convolution(self._convolutions[node.input[0]], given.get("alpha", 0.0))
-            case "Add" if whole and maps[0].shape == maps[1].shape:
+            case "Relu" | "LeakyRelu":
+                return self._convolution(node.input[0], given.get("alpha", 0.0))
+            case "Add" if len(maps) == 2 and maps[0].shape == maps[1].shape:
                 return self._builder.add(*maps)
-            case "Concat" if whole and given["axis"] == 1:
-                return self._builder.join(maps)
-            case "Resize" if maps and given["mode"] == b"nearest" and given.get("nearest_mode") == b"floor":
-                doubles = np.array_equal(self._constants.get(node.input[-1], ()), (1, 1, 2, 2))
-                if doubles and len(node.input) == 3 and given["coordinate_transformation_mode"] == b"asymmetric":
+            case "Concat" if maps and given["axis"] == 1:
+                parts = [part for each in node.input if (part := self._maps.get(each) or self._convolution(each, 1))]
+                return self._builder.join(parts) if len(parts) == len(node.input) else None
+            case "Resize" if maps and given["mode"] == b"nearest":
+                if _same(self._seen[name], self._seen[node.input[0]].repeat(2, 2).repeat(2, 3)):
                     return self._builder.upsample(maps[0], 2)
         return None
 
-    def _convolution(self, node: onnx.NodeProto, slope: float) -> Map | None:
-        given = _attributes(node)
-        if not all(name in self._constants for name in node.input[1:]) or not 0 <= slope <= 1:
+    def _convolution(self, output: str, slope: float) -> Map | None:
+        node = self._convolutions.get(output)
+        if node is None or not all(name in self._constants for name in node.input[1:]) or not 0 <= slope <= 1:
             return None
-        weights, *bias = (self._constants[name] for name in node.input[1:])
+        given, (weights, *bias) = _attributes(node), (self._constants[name] for name in node.input[1:])
         even = all(len(set(given.get(name, ()))) == 1 for name in ("kernel_shape", "strides", "pads"))
         if not even or given["pads"][0] > 1 or given["group"] != 1 or given["dilations"] != [1, 1]:
             return None
         offsets = bias[0] if bias else np.zeros(len(weights))
-        source = self._maps[node.input[0]]
+        source = self._maps.get(node.input[0]) or self._images[node.input[0]]
         return self._builder.convolve(source, weights, offsets, given["strides"][0], given["pads"][0], slope)
 
 
@@ -124,9 +120,19 @@ def _upstream(model: onnx.ModelProto, outputs: list[str], known: Collection[str]
     return pruned, [name for name in known if name in needed]
 
 
+def _values(model: onnx.ModelProto, names: list[str], inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    probe, _ = _upstream(model, names, ())
+    probe.graph.ClearField("output")
+    probe.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
+    session = session_of(probe.SerializeToString())
+    return dict(
+        zip(names, session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()}), strict=True)
+    )
+
+
+def _same(first: np.ndarray, second: np.ndarray) -> bool:
+    return first.shape == second.shape and np.allclose(first, second, atol=1e-4)
+
+
 def _attributes(node: onnx.NodeProto) -> dict[str, Any]:
     return {each.name: helper.get_attribute_value(each) for each in node.attribute}
-
-
-def _floats(name: str, shape: list[Any]) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)

@@ -132,4 +132,4 @@ def test_a_processor_without_bfloat16_gets_the_same_result(tmp_path):
     plain = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
     given = pickle.dumps((graph.stem, frames))
     done = subprocess.run([sys.executable, "-c", script], input=given, env=plain, capture_output=True, check=True)
-    np.testing.assert_allclose(pickle.loads(done.stdout), graph.stem(frames), atol=1e-3)
+    np.testing.assert_allclose(pickle.loads(done.stdout), graph.stem(frames), atol=1e-3, rtol=2**-7)
