@@ -21,11 +21,15 @@ TILE = 12  # pixels at once: with two planes each, their sums fill 24 of the 32 
 # A range, or a start, in each of the tables; where its `width` planes begin; and its activation's slope below 0.
 PASS = np.dtype([("pixels", "i8", 2), ("taps", "i8", 2), ("weights", "i8"), ("bias", "i8"), ("planes", "i8", 2),
                  ("width", "i8"), ("slope", "f4")], align=True)  # fmt: skip
+# A frame less its surroundings, which are the mean colours of blocks of so many pixels, interpolated. With no block,
+# the frame itself. A `knee` above 0, in grey levels, squashes each difference d to d / (|d| + knee).
+IMAGE = np.dtype([("start", "i8"), ("block", "i8", 2), ("knee", "f4")], align=True)
 
 
 class Tables(NamedTuple):
     """Every offset counts bfloat16 values from the start of the memory."""
 
+    images: np.ndarray  # IMAGE
     passes: np.ndarray  # PASS
     sources: np.ndarray  # int32, for each pixel of each layer, padded to whole tiles
     targets: np.ndarray  # int32, likewise, from the start of a plane
@@ -127,17 +131,15 @@ def _pass_over(planes: int) -> Any:
 
 
 _one_plane, _two_planes = _pass_over(1), _pass_over(2)
+_part = numba.njit(error_model="numpy", fastmath={"contract"})
 
 
 @numba.njit(cache=True, nogil=True)
-def run(frames: np.ndarray, centred: bool, tables: Tables, memory: np.ndarray, results: np.ndarray) -> None:
-    """Run the tables on each frame (height, width × 3), less its mean colour if `centred`, into a row of `results`."""
-    water = np.zeros(frames.shape[2], np.float32)
-    sums = np.zeros(frames.shape[2], np.uint32)
+def run(frames: np.ndarray, tables: Tables, memory: np.ndarray, results: np.ndarray) -> None:
+    """Run the tables on each frame (height, width × 3), into a row of `results`."""
     for i in range(len(frames)):
-        if centred:
-            _mean_colour(frames[i], sums, water)
-        _enter(frames[i], water, memory)
+        for image in tables.images:
+            _enter(frames[i], image, memory[image.start :])
         for each in tables.passes:
             pixels = slice(each.pixels[0], each.pixels[1])
             sources, targets, taps = (
@@ -155,22 +157,53 @@ def run(frames: np.ndarray, centred: bool, tables: Tables, memory: np.ndarray, r
             bits[k] = np.uint32(memory[np.uint32(tables.exits[k])]) << 16
 
 
-@numba.njit
-def _mean_colour(frame: np.ndarray, sums: np.ndarray, water: np.ndarray) -> None:
-    """Fill `water`, which is one row long, with the frame's mean red, green and blue."""
-    sums[:] = 0
-    for row in frame:
-        for k in range(len(row)):
-            sums[k] += row[k]
-    for colour in range(3):
-        water[colour::3] = sums[colour::3].sum() / (frame.size // 3)
-
-
-@numba.njit
-def _enter(frame: np.ndarray, water: np.ndarray, memory: np.ndarray) -> None:
-    """Put the frame at the start of the memory, inside a border of one pixel."""
+@_part
+def _enter(frame: np.ndarray, image: Any, memory: np.ndarray) -> None:
+    """Write the frame as an `IMAGE`, inside a border of one pixel."""
     height, length = frame.shape
+    rows, columns, knee = image.block[0], image.block[1], image.knee
+    water = _surroundings(frame, rows, columns) if rows else np.zeros((1, length), np.float32)
+    values = np.empty(length, np.float32)
     for y in range(height):
-        row, inside = frame[y], memory[(y + 1) * (length + 6) + 3 :]
+        above, below, share = _between(y, height, len(water))
         for k in range(length):
-            inside[k] = np.uint32(np.float32(np.float32(row[k]) - water[k]).view(np.uint32) + 2**15) >> 16
+            values[k] = np.float32(frame[y, k]) - (water[above, k] + share * (water[below, k] - water[above, k]))
+        if knee:
+            for k in range(length):
+                values[k] /= abs(values[k]) + knee
+        start = np.uint64((y + 1) * (length + 6) + 3)
+        for k in range(length):
+            memory[start + np.uint64(k)] = np.uint32(np.float32(values[k]).view(np.uint32) + 2**15) >> 16
+
+
+@_part
+def _surroundings(frame: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """The mean colours of blocks of that many pixels, each row of them stretched to the frame's width."""
+    height, length = frame.shape
+    lefts, rights, shares = np.empty(length, np.uint32), np.empty(length, np.uint32), np.empty(length, np.float32)
+    for x in range(length // 3):
+        left, right, share = _between(x, length // 3, length // 3 // columns)
+        for colour in range(3):
+            k = 3 * x + colour
+            lefts[k], rights[k], shares[k] = 3 * columns * left + colour, 3 * columns * right + colour, share
+    # The mean of the block that starts at every pixel: wasteful, but in SIMD code.
+    sums, means = np.empty(length, np.float32), np.empty(length - 3 * (columns - 1), np.float32)
+    stretched, weight = np.empty((height // rows, length), np.float32), np.float32(1 / (rows * columns))
+    for block in range(len(stretched)):
+        sums[:], means[:] = 0, 0
+        for y in range(rows):
+            for k in range(length):
+                sums[k] += np.float32(frame[np.uint64(block * rows + y), k])
+        for x in range(columns):
+            for k in range(len(means)):
+                means[k] += sums[np.uint64(k + 3 * x)]
+        for k in range(length):
+            stretched[block, k] = weight * (means[lefts[k]] + shares[k] * (means[rights[k]] - means[lefts[k]]))
+    return stretched
+
+
+@_part
+def _between(pixel: int, pixels: int, blocks: int) -> tuple[np.uint32, np.uint32, np.float32]:
+    """The two blocks that a pixel lies between, and how far towards the second."""
+    at = max((pixel + 0.5) * blocks / pixels - 0.5, 0.0)
+    return np.uint32(at), np.uint32(min(int(at) + 1, blocks - 1)), np.float32(at - int(at))

@@ -1,7 +1,7 @@
 """Moving the convolutions that follow from the frames out of a traced graph and into a `Program`."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from perception.compiled.program import Builder, Map
 from perception.onnx_runner import Graph, session_of
 
 FLOAT = onnx.TensorProto.FLOAT
-SCALE = 1 / 255  # of a network's pixels
 # Handing a value back to ONNX Runtime takes as long as about this many multiplications there.
 EXIT_COST = 64
 
@@ -25,25 +24,25 @@ def lowered(graph: bytes, inputs: Mapping[str, np.ndarray]) -> Graph:
     if "Conv" not in kinds or any(each.type == each.GRAPH for node in nodes for each in node.attribute):
         return Graph(graph)
     builder = Builder(*inputs["frames"].shape[1:3])
-    reader = _Reader(model, builder, inputs)
-    maps = reader.maps()
+    maps = _Reader(model, builder, inputs).maps()
     rest, exits = _upstream(model, [each.name for each in model.graph.output], maps)
     if builder.multiplications <= EXIT_COST * sum(np.prod(maps[name].shape) for name in exits):
         return Graph(graph)
     rest.graph.input.extend(helper.make_tensor_value_info(name, FLOAT, ["batch", *maps[name].shape]) for name in exits)
-    return Graph(rest.SerializeToString(), builder.program([maps[name] for name in exits], reader.centred), exits)
+    return Graph(rest.SerializeToString(), builder.program([maps[name] for name in exits]), exits)
 
 
 class _Reader:
     """Follows a graph from its image for as long as the builder knows its operations.
 
-    Centring and upsampling can be written in many ways, so it knows them by what they do to frames of every contrast.
+    Preparing and upsampling can be written in many ways, so it knows them by what they do to frames of every contrast.
     """
 
     def __init__(self, model: onnx.ModelProto, builder: Builder, inputs: Mapping[str, np.ndarray]) -> None:
         self._nodes, self._builder = model.graph.node, builder
         self._constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
         self._maps: dict[str, Map] = {}
+        self._images: dict[str, Map] = {}
         self._convolutions: dict[str, onnx.NodeProto] = {}  # those of a map, by their output
 
         random, ranges = np.random.default_rng(0), ((0, 256), ((20, 90, 140), (24, 120, 150)), (255, 256))
@@ -51,14 +50,7 @@ class _Reader:
         convolved = [node.input[0] for node in self._nodes if node.op_type == "Conv"]
         resized = [name for node in self._nodes if node.op_type == "Resize" for name in (node.input[0], *node.output)]
         feed = {name: value[:1].repeat(len(frames), 0) for name, value in inputs.items()} | {"frames": frames}
-        self._seen = _values(model, list(dict.fromkeys(convolved + resized)), feed)
-
-        plain = frames.transpose(0, 3, 1, 2) * SCALE
-        self.centred = not _same(self._seen[convolved[0]], plain)
-        image = plain - self.centred * plain.mean((2, 3), keepdims=True)
-        self._images = {
-            name: replace(builder.frame, scale=SCALE) for name in convolved if _same(self._seen[name], image)
-        }
+        self._frames, self._seen = frames, _values(model, list(dict.fromkeys(convolved + resized)), feed)
 
     def maps(self) -> dict[str, Map]:
         """Every tensor that the builder has been given the layers for."""
@@ -77,7 +69,7 @@ class _Reader:
                 for known in (self._constants, self._maps, self._convolutions):
                     if node.input[0] in known:
                         known[name] = known[node.input[0]]  # type: ignore[index]
-            case "Conv" if maps or node.input[0] in self._images:
+            case "Conv" if maps or self._image(node.input[0]):
                 # It waits for its reader. A head has none here, and stays in float32: bfloat16 would round its boxes.
                 self._convolutions[name] = node
             case "Relu" | "LeakyRelu":
@@ -88,8 +80,23 @@ class _Reader:
                 parts = [part for each in node.input if (part := self._maps.get(each) or self._convolution(each, 1))]
                 return self._builder.join(parts) if len(parts) == len(node.input) else None
             case "Resize" if maps and given["mode"] == b"nearest":
-                if _same(self._seen[name], self._seen[node.input[0]].repeat(2, 2).repeat(2, 3)):
+                if np.array_equal(self._seen[name], self._seen[node.input[0]].repeat(2, 2).repeat(2, 3)):
                     return self._builder.upsample(maps[0], 2)
+        return None
+
+    def _image(self, name: str) -> Map | None:
+        """The tensor as one of the builder's images, if some pooling and constant of the graph make it one."""
+        seen, size = self._seen[name], self._frames.shape[1:3]
+        if name in self._images or seen.shape[1:] != (3, *size):
+            return self._images.get(name)
+        pools = {tuple(_attributes(node)["kernel_shape"]) for node in self._nodes if node.op_type == "AveragePool"}
+        blocks = [block for block in sorted(pools) if len(block) == 2 and np.less_equal(block, size).all()]
+        knees = {255 * each.item() for each in self._constants.values() if each.size == 1 and 0 < each.item() <= 1}
+        for block, knee in product([(0, 0), size, *blocks], [0, *sorted(knees)]):
+            trial = Builder(*size)
+            image = trial.image(block, knee)
+            if np.allclose(trial.program([image])(self._frames)[0] * image.scale, seen, rtol=2**-8, atol=1e-4):
+                return self._images.setdefault(name, self._builder.image(block, knee))
         return None
 
     def _convolution(self, output: str, slope: float) -> Map | None:
@@ -128,10 +135,6 @@ def _values(model: onnx.ModelProto, names: list[str], inputs: Mapping[str, np.nd
     return dict(
         zip(names, session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()}), strict=True)
     )
-
-
-def _same(first: np.ndarray, second: np.ndarray) -> bool:
-    return first.shape == second.shape and np.allclose(first, second, atol=1e-4)
 
 
 def _attributes(node: onnx.NodeProto) -> dict[str, Any]:

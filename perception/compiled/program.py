@@ -1,7 +1,6 @@
 """Layers as tables of offsets and weights. Sums and upsampling are convolutions too, and joining channels is free."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from perception.compiled import kernel
-from perception.compiled.kernel import LANES, PASS, TILE, Tables
+from perception.compiled.kernel import IMAGE, LANES, PASS, TILE, Tables
 from sim.lanes import CACHE_LINE, aligned
+
+KINDS: dict[str, Any] = dict(zip(Tables._fields, (IMAGE, PASS, "i4", "i4", "i4", "u2", "f4", "i4"), strict=True))
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class Map:
 class Program:
     """Maps uint8 frames (N, H, W, 3) to float32 maps (N, C, rows, columns). Threads may share one."""
 
-    def __init__(self, tables: Tables, size: int, centred: bool, shapes: Sequence[tuple[int, int, int]]) -> None:
-        self._tables, self._size, self._centred, self._shapes = tables, size, centred, shapes
+    def __init__(self, tables: Tables, size: int, shapes: Sequence[tuple[int, int, int]]) -> None:
+        self._tables, self._size, self._shapes = tables, size, shapes
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_aligned"}
@@ -54,20 +55,25 @@ class Program:
     def __call__(self, frames: np.ndarray) -> list[np.ndarray]:
         rows = np.ascontiguousarray(frames).reshape(*frames.shape[:2], -1)
         results = np.empty((len(frames), len(self._tables.exits)), np.float32)
-        kernel.run(rows, self._centred, self._aligned, aligned(self._size, np.uint16), results)
+        kernel.run(rows, self._aligned, aligned(self._size, np.uint16), results)
         parts = np.split(results, np.cumsum([math.prod(shape) for shape in self._shapes])[:-1], 1)
         return [part.reshape(-1, *shape) for part, shape in zip(parts, self._shapes, strict=True)]
 
 
 class Builder:
-    """Each method adds a layer and returns its output. `frame` is the first map."""
+    """Each method adds a layer and returns its output."""
 
     def __init__(self, height: int, width: int) -> None:
-        self.frame = Map(np.arange(3) + 3 * (width + 3), height, width, stride=3)
         self.multiplications = 0  # for one frame
-        self._size = 0
-        self._reserve(3 * (height + 2) * (width + 2))
-        self._parts: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._height, self._width, self._size = height, width, 0
+        self._parts = {name: [np.empty(0, kind)] for name, kind in KINDS.items()}
+
+    def image(self, block: Sequence[int], knee: float) -> Map:
+        """The frame as a `kernel.IMAGE`, with pixels in 0..1."""
+        start = self._reserve(3 * (self._height + 2) * (self._width + 2))
+        self._append("images", [(start, block, knee)])
+        channels = start + 3 * (self._width + 3) + np.arange(3)
+        return Map(channels, self._height, self._width, stride=3, scale=1 if knee else 1 / 255)
 
     def convolve(
         self, source: Map, weights: np.ndarray, bias: np.ndarray, stride: int, padding: int, slope: float
@@ -88,10 +94,11 @@ class Builder:
     def join(maps: Sequence[Map]) -> Map:
         return replace(maps[0], channels=np.concatenate([each.channels for each in maps]))
 
-    def program(self, outputs: Sequence[Map], centred: bool) -> Program:
-        exits = [(each.channels[:, None] + each.every_pixel()).astype(np.int32).ravel() for each in outputs]
-        tables = Tables(**{name: np.concatenate(parts) for name, parts in {**self._parts, "exits": exits}.items()})
-        return Program(tables, self._size, centred, [each.shape for each in outputs])
+    def program(self, outputs: Sequence[Map]) -> Program:
+        for each in outputs:
+            self._append("exits", each.channels[:, None] + each.every_pixel())
+        tables = Tables(**{name: np.concatenate(parts) for name, parts in self._parts.items()})
+        return Program(tables, self._size, [each.shape for each in outputs])
 
     def _gather(self, maps: Sequence[Map], rows: np.ndarray, columns: np.ndarray) -> Map:
         """The sum of the maps at some pixels."""
@@ -110,8 +117,8 @@ class Builder:
 
         # The last tile is filled up with pixels that are computed twice.
         tiled = math.ceil(len(rows) * len(columns) / TILE) * TILE
-        pixels = self._append("sources", np.resize(source.pixels(rows, columns), tiled), np.int32)
-        self._append("targets", np.resize(output.every_pixel(), tiled), np.int32)
+        pixels = self._append("sources", np.resize(source.pixels(rows, columns), tiled))
+        self._append("targets", np.resize(output.every_pixel(), tiled))
 
         offsets = (source.channels[:, None] + source.pixels(window, window)).ravel()
         pairs, slots = np.unique(offsets // 2, return_inverse=True)
@@ -121,10 +128,10 @@ class Builder:
         for first in range(0, len(planes), 2):
             channels, own = slice(first * LANES, (first + 2) * LANES), planes[first : first + 2]
             used = paired[..., channels].any((1, 2))
-            taps = self._append("taps", 2 * pairs[used], np.int32)
-            factors = self._append("weights", _bfloat16(paired[used][..., channels].swapaxes(1, 2)), np.uint16)
-            biases = self._append("bias", bias[channels], np.float32)
-            self._append("passes", [(pixels, taps, factors[0], biases[0], np.resize(own, 2), len(own), slope)], PASS)
+            taps = self._append("taps", 2 * pairs[used])
+            factors = self._append("weights", _bfloat16(paired[used][..., channels].swapaxes(1, 2)))
+            biases = self._append("bias", bias[channels])
+            self._append("passes", [(pixels, taps, factors[0], biases[0], np.resize(own, 2), len(own), slope)])
         return output
 
     def _reserve(self, values: int) -> int:
@@ -133,9 +140,9 @@ class Builder:
         self._size += (values // line + 1) * line
         return start
 
-    def _append(self, table: str, values: Any, dtype: Any) -> tuple[int, int]:
+    def _append(self, table: str, values: Any) -> tuple[int, int]:
         start = sum(map(len, self._parts[table]))
-        self._parts[table].append(np.array(values, dtype).ravel())
+        self._parts[table].append(np.array(values, KINDS[table]).ravel())
         return start, start + len(self._parts[table][-1])
 
 

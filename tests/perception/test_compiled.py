@@ -44,6 +44,11 @@ def centred(images):
     return images - images.mean((2, 3), keepdim=True)
 
 
+def contrast(images):
+    difference = images - functional.interpolate(functional.avg_pool2d(images, 4), images.shape[2:], mode="bilinear")
+    return difference / (difference.abs() + 8 / 255)
+
+
 def inputs_of(perception, frames):
     return frames, perception.initial_state(len(frames)).numpy(), np.zeros(len(frames), bool)
 
@@ -61,7 +66,9 @@ def noise(size):
     return np.random.default_rng(0).integers(256, size=(3, *size, 3), dtype=np.uint8)
 
 
-@pytest.mark.parametrize(("size", "prepare"), [((10, 14), centred), ((26, 8), lambda images: images)])
+@pytest.mark.parametrize(
+    ("size", "prepare"), [((10, 14), centred), ((26, 8), lambda images: images), ((18, 14), contrast)]
+)
 def test_a_program_computes_what_torch_does(size, prepare):
     frames = noise(size)
     graph, ours, theirs = both(Net(size, prepare), frames)
@@ -101,8 +108,8 @@ def starts():
 
 def test_the_faintest_gates_stand_far_above_the_rounding(starts):
     frames, empty = starts
-    contrast = np.abs(frames.astype(int) - empty).max((1, 2, 3))
-    faint = (contrast >= 3) & (contrast <= 8)
+    levels = np.abs(frames.astype(int) - empty).max((1, 2, 3))
+    faint = (levels >= 3) & (levels <= 8)
     assert faint.sum() >= 3
     graph, ours, theirs = both(DetectorExits("pretrained", ["basic"]), np.concatenate([frames[faint], empty[faint]]))
     rounding = np.linalg.norm((ours - theirs).reshape(2, faint.sum(), -1)[0], axis=1)
