@@ -6,13 +6,15 @@ import numpy as np
 
 from envs.settings import Reward
 from sim.kernel import Record, kernel, part, record
-from sim.vectors import add, axes_of, dot, heading, scale, sub, times, to_body, to_world, unit, vec, wrap
+from sim.vectors import add, axes_of, dot, heading, scale, sub, to_body, to_world, unit, vec, wrap
 
 # Everything computed for one env at one decision.
 TERMS = np.dtype(
     [(name, np.float64) for name in ("position_x", "position_y", "position_z", "rotation", "velocity", "yaw_rate")]
     + [("evaluation", np.float64)]  # 2.30, the mean of the six above, for comparing runs with different rewards
 )
+
+SOFT_HEIGHT = 0.2  # m from the goal's height within which the reward for levelling tapers off
 
 COMPLEX, POSITION, VELOCITY, NOANGVEL = range(4)
 _FORMS = {"complex": COMPLEX, "position": POSITION, "velocity": VELOCITY, "noangvel": NOANGVEL}
@@ -104,8 +106,12 @@ def _passing(state: Record, c: Record) -> float:
     gate_axes, to_target = axes_of(state.gate_axes), sub(vec(state.gate_centre), vec(state.position))
     onwards = -state.side if state.side else math.copysign(1.0, dot(to_target, gate_axes[2]))
     to_goal = add(to_target, to_world(gate_axes, (0.0, -c.below, onwards * c.behind)))
-    stretch = c.stretch[0], c.stretch[1], 1.0
-    velocity = times(to_body(gate_axes, vec(state.velocity)), stretch)
-    closed = dot(velocity, unit(times(to_body(gate_axes, to_goal), stretch))) * c.interval
+    aside, above, ahead = to_body(gate_axes, to_goal)
+    right, up, forward = to_body(gate_axes, vec(state.velocity))
+    distance = max(math.sqrt(aside * aside + ahead * ahead), 0.1)
+    closing = (aside * right + ahead * forward) / distance
+    levelling = up * above / math.sqrt(above * above + SOFT_HEIGHT**2)
+    lining_up = np.sign(aside) * onwards * (ahead * right - aside * forward) / distance**2
+    progress = (c.closing * closing + c.levelling * levelling + c.lining_up * lining_up) * c.interval
     bearing = math.radians(heading(to_goal) - heading(axes_of(state.axes)[2]))
-    return c.progress * closed - c.looking_away * abs(math.sin(bearing / 2)) - c.decision
+    return progress - c.looking_away * abs(math.sin(bearing / 2)) - c.decision

@@ -35,8 +35,9 @@ class SuccessReward(Settings):
 class Passage(Settings):
     behind: PositiveFloat
     below: float
-    stretch: tuple[PositiveFloat, PositiveFloat]
-    progress: NonNegativeFloat
+    closing: NonNegativeFloat
+    levelling: NonNegativeFloat
+    lining_up: NonNegativeFloat
     looking_away: NonNegativeFloat
     decision: NonNegativeFloat
     success: float

@@ -4,8 +4,9 @@ name: pass
 passage:
   behind: 1.0  # m from the gate's target point to the goal
   below: 0.2  # m; the default gate has plates hanging from its bar
-  stretch: [2, 3]  # a metre to the side, and a metre above or below, count as this many metres from the goal
-  progress: 1.0  # for each such metre closed
+  closing: 1.0  # for each metre closed on the goal, seen from above
+  levelling: 2.0  # for each metre of height
+  lining_up: 6.0  # for each radian towards the gate's axis, seen from the goal
   looking_away: 0.1  # the cost of a decision with the goal astern; nothing with it ahead
   decision: 0.02  # the cost of any decision
   success: 10
