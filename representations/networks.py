@@ -22,6 +22,7 @@ class Selection(Settings):
 class DetectorNetwork(Settings):
     image_size: ImageSize
     selection: Selection
+    local_contrast: Annotated[float, Field(ge=0.1, le=255)] | None = None  # grey levels; see detectors/contrast.py
 
     def _require_side(self, stride: int) -> None:
         if min(self.image_size) < stride:
@@ -37,6 +38,7 @@ class TinyYoloNetwork(DetectorNetwork):
     reach: float = Field(ge=0.5)
     coord_weight: Weight
     noobj_weight: Weight
+    errors: Literal["squared", "absolute"] = "squared"
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -144,6 +146,7 @@ class UnetNetwork(Settings):
     layers: int = Field(ge=1, le=4)
     heads: int = Field(ge=1, le=64)
     groups: int = Field(ge=1, le=64)
+    time_width: Width
     middle: bool
     self_attention: bool
     rotary: bool

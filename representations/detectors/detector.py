@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from representations.boxes import clipped, suppress, take
+from representations.detectors.contrast import LocalContrast
 from representations.encoder import Encoder, ObjectLatents, evaluating
 from representations.layers import Pyramid, as_images
 from representations.networks import AnyDetectorNetwork, Selection
@@ -51,10 +52,18 @@ class Detector(Encoder):
         self.image_size = network.image_size
         self.selection = network.selection
         self.what_size = len(classes)
+        self.contrast = LocalContrast(network.image_size, network.local_contrast) if network.local_contrast else None
+
+    def prepared(self, images: Tensor) -> Tensor:
+        """What the first layer reads."""
+        return self.contrast(images) if self.contrast else self.centred(images)
+
+    def centred(self, images: Tensor) -> Tensor:
+        return images
 
     @abstractmethod
     def backbone(self, images: Tensor) -> Pyramid:
-        """The neck's inputs, from images (N, 3, H, W) in 0..1."""
+        """The neck's inputs, from images (N, 3, H, W) in 0..1, which it passes through `prepared`."""
 
     @abstractmethod
     def predict(self, pyramid: Pyramid) -> tuple[Tensor, Tensor]:

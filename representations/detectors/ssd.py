@@ -43,8 +43,11 @@ class Ssd(Detector):
             head.bias = nn.Parameter(torch.tensor([0.0] * 4 + [5.0] + [0.0] * len(classes)))
             self.heads.append(head)
 
+    def centred(self, images: Tensor) -> Tensor:
+        return images - 0.5
+
     def backbone(self, images: Tensor) -> Pyramid:
-        maps = [images - 0.5]
+        maps = [self.prepared(images)]
         for block in self.blocks:
             maps.append(block(maps[-1]))
         return maps[1:]

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from representations.boxes import cell_centres, iou, take
 from representations.detectors.detector import Detections, Detector, Taps
 from representations.encoder import Targets
 from representations.layers import Pyramid, as_cells, as_images, conv_block
 from representations.networks import TinyYoloNetwork
+
+ROOT_SCALE = 4  # an absolute error in the root of a side counts as so many cells of offset
 
 
 class Exits(NamedTuple):
@@ -49,10 +52,12 @@ class TinyYolo(Detector):
         found: Detections = self(frames)
         return Exits(found.trunk[0], found.pyramid[0], found.best())
 
-    def backbone(self, images: Tensor) -> Pyramid:
+    def centred(self, images: Tensor) -> Tensor:
         # A far gate is a few grey levels off the water. Taking out the water's colour leaves that difference.
-        water = images.mean(2, keepdim=True).mean(3, keepdim=True)  # one axis at a time is faster in channels-last
-        return [self.early(images - water)]
+        return images - images.mean(2, keepdim=True).mean(3, keepdim=True)  # by axis is faster in channels-last
+
+    def backbone(self, images: Tensor) -> Pyramid:
+        return [self.early(self.prepared(images))]
 
     def predict(self, pyramid: Pyramid) -> tuple[Tensor, Tensor]:
         logit, offset, root = self._outputs(pyramid[0])
@@ -65,7 +70,6 @@ class TinyYolo(Detector):
     def losses(self, clips: Tensor, targets: Targets) -> dict[str, Tensor]:
         (features,) = self.clip_pyramid(clips)
         logit, offset, root = self._outputs(features)
-        confidence = logit[..., 0].sigmoid()
 
         # Each cell answers for the nearest object, if that object's centre is within `reach` cells.
         to_objects = (targets.boxes[:, None, :, :2] - cell_centres(features)[:, None]) * _grid(features)
@@ -76,14 +80,22 @@ class TinyYolo(Detector):
         true_offset = (truth[..., :2] - cell_centres(features)) * _grid(features)
         true_confidence = iou(_boxes(features, offset, root).detach(), truth)
 
+        misses, wanted = (offset - true_offset, root - truth[..., 2:].sqrt()), true_confidence * holds
+        if self.network.errors == "squared":
+            position, size = misses[0].square(), misses[1].square()
+            doubt = (logit[..., 0].sigmoid() - wanted).square()
+        else:  # neither these nor cross-entropy lose their gradient near the truth, or at a confidence near 0
+            position, size = misses[0].abs(), ROOT_SCALE * misses[1].abs()
+            doubt = functional.binary_cross_entropy_with_logits(logit[..., 0], wanted, reduction="none")
+
         def summed(errors: Tensor, cells: Tensor) -> Tensor:
             return (errors * cells).sum(1).mean()
 
         return {
-            "position": self.network.coord_weight * summed((offset - true_offset).square().sum(-1), holds),
-            "size": self.network.coord_weight * summed((root - truth[..., 2:].sqrt()).square().sum(-1), holds),
-            "object": summed((confidence - true_confidence).square(), holds),
-            "no_object": self.network.noobj_weight * summed(confidence.square(), ~holds),
+            "position": self.network.coord_weight * summed(position.sum(-1), holds),
+            "size": self.network.coord_weight * summed(size.sum(-1), holds),
+            "object": summed(doubt, holds),
+            "no_object": self.network.noobj_weight * summed(doubt, ~holds),
         }
 
 

@@ -96,7 +96,7 @@ class Yolo(Detector):
         nn.ModuleList([self.stem, *self.body, *self.neck.children(), self.head]).load_state_dict(weights)
 
     def backbone(self, images: Tensor) -> Pyramid:
-        return self.body([self.stem(images)])
+        return self.body([self.stem(self.prepared(images))])
 
     def _outputs(self, pyramid: Pyramid) -> tuple[Tensor, Tensor]:
         """Edge logits (N, cells, 4 * bins) and class logits (N, cells, classes), from the one-to-many branch."""

@@ -80,6 +80,8 @@ tiny_yolo:
     reach: 1.0  # cells this near an object's centre answer for it; 0.5 is the one cell that holds it
     coord_weight: 5
     noobj_weight: 0.5
+    errors: squared  # as in the thesis, or absolute, with cross-entropy for the confidence
+    local_contrast: null  # grey levels: the network then reads only how pixels differ from their surroundings
 
 ssd:
   steps: 6000
@@ -214,6 +216,7 @@ detdiff:
         layers: 1
         heads: 2
         groups: 8
+        time_width: 32
         middle: false  # a block between the way down and the way up
         self_attention: false  # false attends to the objects twice instead
         rotary: true  # attention is given each token's offset from each pixel

@@ -10,7 +10,7 @@ defaults:
 dataset:
   name: field
   image_size: [96, 96]
-  train: 300000
+  train: 200000
   val: 2000
   test: 4000
   flight_share: 0.05  # of the stills; the rest are staged
