@@ -14,6 +14,7 @@ from perception.onnx_runner import Graph, session_of
 FLOAT = onnx.TensorProto.FLOAT
 # Handing a value back to ONNX Runtime takes as long as about this many multiplications there.
 EXIT_COST = 64
+BLOCKS = 2, 4, 8, 16  # pixels a side that are tried as the surroundings of a pixel
 
 
 def lowered(graph: bytes, inputs: Mapping[str, np.ndarray]) -> Graph:
@@ -85,12 +86,11 @@ class _Reader:
         return None
 
     def _image(self, name: str) -> Map | None:
-        """The tensor as one of the builder's images, if some pooling and constant of the graph make it one."""
+        """The tensor as one of the builder's images, if some block and some constant of the graph make it one."""
         seen, size = self._seen[name], self._frames.shape[1:3]
         if name in self._images or seen.shape[1:] != (3, *size):
             return self._images.get(name)
-        pools = {tuple(_attributes(node)["kernel_shape"]) for node in self._nodes if node.op_type == "AveragePool"}
-        blocks = [block for block in sorted(pools) if len(block) == 2 and np.less_equal(block, size).all()]
+        blocks = [(side, side) for side in BLOCKS if side <= min(size)]
         knees = {255 * each.item() for each in self._constants.values() if each.size == 1 and 0 < each.item() <= 1}
         for block, knee in product([(0, 0), size, *blocks], [0, *sorted(knees)]):
             trial = Builder(*size)

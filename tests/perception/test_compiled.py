@@ -15,6 +15,7 @@ from perception.base import Perception, unbounded
 from perception.eyes import TorchRunner, eyes_of
 from perception.trained import DetectorExits, ObjectSlots
 from representations.boxes import iou
+from representations.detectors.contrast import LocalContrast
 from representations.layers import as_images
 from sim.twin import Twin
 
@@ -44,11 +45,6 @@ def centred(images):
     return images - images.mean((2, 3), keepdim=True)
 
 
-def contrast(images):
-    difference = images - functional.interpolate(functional.avg_pool2d(images, 4), images.shape[2:], mode="bilinear")
-    return difference / (difference.abs() + 8 / 255)
-
-
 def inputs_of(perception, frames):
     return frames, perception.initial_state(len(frames)).numpy(), np.zeros(len(frames), bool)
 
@@ -67,7 +63,7 @@ def noise(size):
 
 
 @pytest.mark.parametrize(
-    ("size", "prepare"), [((10, 14), centred), ((26, 8), lambda images: images), ((18, 14), contrast)]
+    ("size", "prepare"), [((10, 14), centred), ((26, 8), lambda images: images), ((18, 14), LocalContrast((18, 14), 8))]
 )
 def test_a_program_computes_what_torch_does(size, prepare):
     frames = noise(size)
