@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
-from envs.batch import Arrays, ResetSeed, Step, rows, with_rows
+from envs.batch import Arrays, ResetSeed, Step, rows
 from envs.task import Outcome
 
 
@@ -47,7 +47,9 @@ class Autoreset(VectorWrapper):
         if not mask.any():
             return step[0], step[4]
         observation, info = self.env.reset(options={"reset_mask": mask})
-        return observation, {key: with_rows(old, mask, info[key][mask]) for key, old in step[4].items()}
+        if "reward_terms" in info:  # a reset repeats all else of the other envs, but reports no reward
+            info = {**info, "reward_terms": step[4]["reward_terms"] * ~mask[:, None]}
+        return observation, info
 
 
 def with_finals(step: Step, observation: Arrays, info: Arrays) -> Step:

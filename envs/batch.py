@@ -145,6 +145,10 @@ def with_rows(old: np.ndarray, mask: np.ndarray, new: np.ndarray) -> np.ndarray:
     """`old` with the masked rows replaced by `new`. It is left intact, since a caller may still hold it."""
     if len(new) == len(mask):
         return new
-    merged = old.copy()
-    merged[mask] = new
+    if 2 * len(new) < len(mask):
+        merged = old.copy()
+    else:  # frames are large enough for it to matter that few rows are written twice
+        merged, kept = np.empty_like(old), (~mask).nonzero()
+        merged[kept] = old[kept]
+    merged[mask.nonzero()] = new
     return merged

@@ -6,7 +6,7 @@ import numpy as np
 
 from envs.settings import Reward
 from sim.kernel import Record, kernel, part, record
-from sim.vectors import add, axes_of, dot, heading, scale, sub, to_body, to_world, unit, vec, wrap
+from sim.vectors import Vec, add, axes_of, dot, scale, sub, to_body, to_world, unit, vec
 
 # Everything computed for one env at one decision.
 TERMS = np.dtype(
@@ -22,7 +22,12 @@ _FORMS = {"complex": COMPLEX, "position": POSITION, "velocity": VELOCITY, "noang
 
 class Rewards:
     def __init__(self, reward: Reward, max_steps: int, decision_interval: float) -> None:
-        self._constants = record({**reward.plain(), "name": _FORMS.get(reward.name, -1), "max_steps": max_steps})
+        decays = {  # the powers in 2.14 and 2.18, as exponentials
+            "position_decay": np.log(reward.position_level) / reward.position_reach,
+            "time_decay": 2 * math.log(reward.halfway_discount),
+        }
+        form = _FORMS.get(reward.name, -1)
+        self._constants = record({**reward.plain(), **decays, "name": form, "max_steps": max_steps})
         self._passage = reward.passage and record({**reward.passage.plain(), "interval": decision_interval})
 
     def __call__(self, states: np.ndarray, succeeded: np.ndarray, failed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -54,7 +59,7 @@ def _reward(
             rewards[i] = _success(terms[i], progress, c)
         else:
             reward = _shaped(terms[i], c)
-            discount = c.halfway_discount ** (2 * progress) if reward > 0 else 1.0  # 2.18
+            discount = math.exp(c.time_decay * progress) if reward > 0 else 1.0  # 2.18
             rewards[i] = reward * discount + contact
 
 
@@ -62,17 +67,30 @@ def _reward(
 def _fill_terms(terms: Record, state: Record, c: Record) -> None:
     gate_axes, to_target = axes_of(state.gate_axes), sub(vec(state.gate_centre), vec(state.position))
     x, y, z = to_body(gate_axes, to_target)
-    terms.position_x = c.position_level[0] ** (abs(x) / c.position_reach[0])  # 2.14
-    terms.position_y = c.position_level[1] ** (abs(y) / c.position_reach[1])
-    terms.position_z = c.position_level[2] ** (abs(z) / c.position_reach[2])
+    terms.position_x = math.exp(c.position_decay[0] * abs(x))  # 2.14
+    terms.position_y = math.exp(c.position_decay[1] * abs(y))
+    terms.position_z = math.exp(c.position_decay[2] * abs(z))
 
     normal = scale(gate_axes[2], math.copysign(1.0, z))  # away from the vehicle's side
-    turn = wrap(heading(normal) - heading(axes_of(state.axes)[2]))  # positive when a right turn is needed
-    terms.rotation = math.cos(math.radians(turn))  # 2.15
+    turn = _turn(state, normal)
+    terms.rotation = math.cos(turn)  # 2.15
     terms.velocity = dot(vec(state.velocity), unit(to_target)) / c.top_speed  # 2.16
-    mismatch = math.tanh(turn / 180) - math.tanh(state.spin[1] / c.top_yaw_rate)
+    mismatch = _tanh(turn / math.pi) - _tanh(state.spin[1] / c.top_yaw_rate)
     terms.yaw_rate = math.cos(math.pi * mismatch / math.tanh(1.0))  # 2.17
     terms.evaluation = (_position_sum(terms) + terms.rotation + terms.velocity + terms.yaw_rate) / 6
+
+
+@part
+def _turn(state: Record, towards: Vec) -> float:
+    """The yaw, in radians, that would face the vehicle along `towards`; positive to the right."""
+    x, _, z = axes_of(state.axes)[2]
+    return math.atan2(towards[0] * z - towards[2] * x, towards[0] * x + towards[2] * z)
+
+
+@part
+def _tanh(x: float) -> float:
+    """Three times as fast as the library's."""
+    return 1 - 2 / (math.exp(2 * x) + 1)
 
 
 @part
@@ -113,5 +131,4 @@ def _passing(state: Record, c: Record) -> float:
     levelling = up * above / math.sqrt(above * above + SOFT_HEIGHT**2)
     lining_up = np.sign(aside) * onwards * (ahead * right - aside * forward) / distance**2
     progress = (c.closing * closing + c.levelling * levelling + c.lining_up * lining_up) * c.interval
-    bearing = math.radians(heading(to_goal) - heading(axes_of(state.axes)[2]))
-    return progress - c.looking_away * abs(math.sin(bearing / 2)) - c.decision
+    return progress - c.looking_away * abs(math.sin(_turn(state, to_goal) / 2)) - c.decision

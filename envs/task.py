@@ -1,10 +1,12 @@
 """How an episode ends."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from envs.settings import Task
+from sim.kernel import kernel
 
 
 class Outcome(StrEnum):
@@ -21,13 +23,36 @@ class Outcome(StrEnum):
 
 OUTCOME = np.dtype(f"U{max(map(len, Outcome))}")
 
+_RUNNING, _TIMEOUT, _SUCCESS, _MISS, _EMERGENCE = range(5)
+_NAMES = np.array([Outcome.RUNNING, Outcome.TIMEOUT, Outcome.SUCCESS, Outcome.MISS, Outcome.EMERGENCE], OUTCOME)
 
-def outcomes(states: np.ndarray, task: Task) -> np.ndarray:
-    """Each env's outcome. When several apply within one decision, the scene's order decides: later lines win."""
-    result = np.full(len(states), Outcome.RUNNING.value, OUTCOME)
-    result[states["steps"] >= task.max_steps] = Outcome.TIMEOUT.value
-    passing = task.name == "pass"
-    result[states["beyond" if passing else "in_target_zone"]] = Outcome.SUCCESS.value
-    result[states["strayed"] | states["collided"] if passing else states["in_miss_zone"]] = Outcome.MISS.value
-    result[states["emerged"]] = Outcome.EMERGENCE.value
-    return result
+
+class Verdicts(NamedTuple):
+    """One entry for each env."""
+
+    outcome: np.ndarray  # OUTCOME
+    succeeded: np.ndarray
+    failed: np.ndarray  # by a miss or an emergence
+    timed_out: np.ndarray
+
+
+def verdicts(states: np.ndarray, task: Task) -> Verdicts:
+    codes = _judge(states, task.name == "pass", task.max_steps)
+    return Verdicts(_NAMES.take(codes), codes == _SUCCESS, codes >= _MISS, codes == _TIMEOUT)
+
+
+@kernel
+def _judge(states: np.ndarray, passing: bool, max_steps: int) -> np.ndarray:
+    """When several outcomes apply within one decision, the scene's order decides."""
+    codes = np.full(len(states), _RUNNING)
+    for i in range(len(states)):
+        state = states[i]
+        if state.emerged:
+            codes[i] = _EMERGENCE
+        elif state.strayed or state.collided if passing else state.in_miss_zone:
+            codes[i] = _MISS
+        elif state.beyond if passing else state.in_target_zone:
+            codes[i] = _SUCCESS
+        elif state.steps >= max_steps:
+            codes[i] = _TIMEOUT
+    return codes

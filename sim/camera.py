@@ -92,21 +92,27 @@ def bounds_of(quad: Quad, lens: Record) -> Bounds:
     bounds = NOWHERE
     if dot(normal, quad[0]) >= 0:
         return bounds
-    cut = False
+    a, b, c, d = _margins(quad[0], lens), _margins(quad[1], lens), _margins(quad[2], lens), _margins(quad[3], lens)
+    whole = True
+    for k in range(5):
+        if max(a[k], b[k], c[k], d[k]) < 0:
+            return bounds
+        whole &= min(a[k], b[k], c[k], d[k]) >= 0
+    if whole:
+        return _including(_including(_including(_including(bounds, quad[0]), quad[1]), quad[2]), quad[3])
     for k in range(4):
-        a, b = quad[k], quad[(k + 1) % 4]
-        enter, leave = _in_view(a, b, lens)
-        cut |= enter > 0 or leave < 1
+        start, end = quad[k], quad[(k + 1) % 4]
+        enter, leave = _in_view(start, end, lens)
         if enter <= leave:
-            bounds = _including(_including(bounds, add(a, scale(sub(b, a), enter))), add(a, scale(sub(b, a), leave)))
-    if cut:  # then it may also cover corners of the image
-        for k in range(4):
-            ray = ((k & 1) * 2.0 - 1.0) * lens.half_width, ((k & 2) - 1.0) * lens.half_height, 1.0
-            covered = True
-            for edge in range(4):
-                covered &= dot(cross(quad[(edge + 1) % 4], quad[edge]), ray) >= 0
-            if covered:
-                bounds = _including(bounds, ray)
+            bounds = _including(bounds, add(start, scale(sub(end, start), enter)))
+            bounds = _including(bounds, add(start, scale(sub(end, start), leave)))
+    for k in range(4):  # it may also cover corners of the image
+        ray = ((k & 1) * 2.0 - 1.0) * lens.half_width, ((k & 2) - 1.0) * lens.half_height, 1.0
+        covered = True
+        for edge in range(4):
+            covered &= dot(cross(quad[(edge + 1) % 4], quad[edge]), ray) >= 0
+        if covered:
+            bounds = _including(bounds, ray)
     return bounds
 
 
@@ -151,6 +157,7 @@ def _merged(a: Bounds, b: Bounds) -> Bounds:
 
 @kernel
 def measure(
+    chosen: np.ndarray,
     states: np.ndarray,
     poses: np.ndarray,
     lens: Record,
@@ -159,13 +166,13 @@ def measure(
     boxes: np.ndarray,
     distances: np.ndarray,
 ) -> None:
-    """Fill zeroed (N, M, 4) `boxes` and (N, M) `distances` for the first M objects."""
-    for i in range(len(states)):
+    """Fill zeroed (N, M, 4) `boxes` and (N, M) `distances` for the first M objects of the N `chosen` envs."""
+    for n, i in enumerate(chosen):
         eye = eye_of(states[i], lens)
         for m in range(boxes.shape[1]):
             model, frame = models[m], seen_from(eye, poses[i, m])
             centre = located(frame, vec(model.centre))
-            distances[i, m] = norm(centre)
+            distances[n, m] = norm(centre)
             if not (poses[i, m].shown and may_be_in_view(centre, model.radius, lens)):
                 continue
             bounds = NOWHERE
@@ -173,7 +180,7 @@ def measure(
                 bounds = _merged(bounds, bounds_of(quad_of(faces[k], frame), lens))
             left, bottom, right, top = bounds
             if left < right and bottom < top:
-                boxes[i, m, 0] = 0.5 + (left + right) / (4 * lens.half_width)
-                boxes[i, m, 1] = 0.5 - (bottom + top) / (4 * lens.half_height)
-                boxes[i, m, 2] = (right - left) / (2 * lens.half_width)
-                boxes[i, m, 3] = (top - bottom) / (2 * lens.half_height)
+                boxes[n, m, 0] = 0.5 + (left + right) / (4 * lens.half_width)
+                boxes[n, m, 1] = 0.5 - (bottom + top) / (4 * lens.half_height)
+                boxes[n, m, 2] = (right - left) / (2 * lens.half_width)
+                boxes[n, m, 3] = (top - bottom) / (2 * lens.half_height)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.kernel import Record, part
-from sim.pool import floor_gap, wall_gap
+from sim.pool import floor_gap, lip_clearance, wall_gap
 from sim.vectors import (
     Axes,
     Vec,
@@ -31,6 +31,8 @@ SOLID = np.dtype([("corner", float, 3), ("along", float, 3), ("across", float, 3
 PLATE_RADIUS = 0.005  # m
 RECOVERY = 0.2  # share of an overlap undone in one physics step
 SWEEPS = 4  # over all contacts, since settling one disturbs the others
+REBOUND = 2.0  # an impulse on one corner leaves no other this many times faster than the fastest was
+SETTLED = 0.005  # m/s: after a sweep with no greater correction, there is no other
 
 
 class Hull(NamedTuple):
@@ -68,17 +70,27 @@ def corner_signs(k: int) -> Vec:
 
 
 @part
-def off_pool(hull: Hull, body: Record, mobility: Mobility, pool: Record) -> tuple[Hull, bool]:
-    """The hull with the velocities that keep its corners out of floor and wall, and whether it touched."""
+def off_pool(
+    hull: Hull, body: Record, mobility: Mobility, pool: Record, rooms: np.ndarray, travel: float
+) -> tuple[Hull, bool]:
+    """The hull with the velocities that keep its corners out of floor and wall, and whether it touched.
+
+    `rooms` are lower bounds on each corner's gap to the floor, then on each one's to the wall. Only those that a step
+    of `travel` could close are measured, and brought up to date.
+    """
     touched = False
     for _ in range(SWEEPS):
-        for k in range(8):
-            arm = to_world(hull.axes, times(corner_signs(k), vec(body.half_size)))
-            corner = add(hull.position, arm)
-            for gap, normal in (floor_gap(pool, corner), wall_gap(pool, corner)):
-                hull, pushed = _push(hull, body, mobility, arm, normal, gap)
-                touched |= pushed
-        if not touched:
+        worst = 0.0
+        for k in range(16):
+            if rooms[k] <= REBOUND * travel:
+                arm = to_world(hull.axes, times(corner_signs(k), vec(body.half_size)))
+                corner = add(hull.position, arm)
+                gap, normal = floor_gap(pool, corner) if k < 8 else wall_gap(pool, corner)
+                rooms[k] = min(gap, lip_clearance(pool, corner))
+                hull, excess = _push(hull, body, mobility, arm, normal, gap)
+                worst = max(worst, excess)
+        touched |= worst > 0
+        if worst < SETTLED:
             break
     return hull, touched
 
@@ -89,6 +101,7 @@ def off_gate(hull: Hull, body: Record, mobility: Mobility, state: Record, solids
     touched, gate_axes = False, axes_of(state.gate_axes)
     offset = sub(vec(state.gate_centre), hull.position)
     for _ in range(SWEEPS):
+        worst = 0.0
         for solid in solids:
             corner = to_body(hull.axes, add(offset, to_world(gate_axes, vec(solid.corner))))
             along = to_body(hull.axes, to_world(gate_axes, vec(solid.along)))
@@ -96,9 +109,10 @@ def off_gate(hull: Hull, body: Record, mobility: Mobility, state: Record, solids
             on_hull, on_solid = _closest(vec(body.half_size), corner, along, across)
             apart = sub(on_hull, on_solid)
             normal = to_world(hull.axes, unit(apart if norm(apart) > 1e-9 else scale(on_solid, -1.0)))
-            hull, pushed = _push(hull, body, mobility, to_world(hull.axes, on_hull), normal, norm(apart) - solid.radius)
-            touched |= pushed
-        if not touched:
+            hull, excess = _push(hull, body, mobility, to_world(hull.axes, on_hull), normal, norm(apart) - solid.radius)
+            worst = max(worst, excess)
+        touched |= worst > 0
+        if worst < SETTLED:
             break
     return hull, touched
 
@@ -116,17 +130,20 @@ def _closest(half: Vec, corner: Vec, along: Vec, across: Vec) -> tuple[Vec, Vec]
 
 
 @part
-def _push(hull: Hull, body: Record, mobility: Mobility, arm: Vec, normal: Vec, gap: float) -> tuple[Hull, bool]:
-    """Stop the point at `arm` from closing more than `gap` in this step: no bounce, Coulomb friction."""
+def _push(hull: Hull, body: Record, mobility: Mobility, arm: Vec, normal: Vec, gap: float) -> tuple[Hull, float]:
+    """Stop the point at `arm` from closing more than `gap` in this step: no bounce, Coulomb friction.
+
+    It also returns the speed that it took away.
+    """
     excess = -dot(_point_velocity(hull, arm), normal) - gap * (1.0 if gap > 0 else RECOVERY) / body.physics_step
     if excess <= 0:
-        return hull, False
+        return hull, 0.0
     impulse = excess / _yield(hull, mobility, arm, normal)
     hull = _struck(hull, mobility, arm, scale(normal, impulse))
     velocity = _point_velocity(hull, arm)
     slip = sub(velocity, scale(normal, dot(velocity, normal)))
     grip = min(norm(slip) / _yield(hull, mobility, arm, unit(slip)), body.friction * impulse)
-    return _struck(hull, mobility, arm, scale(unit(slip), -grip)), True
+    return _struck(hull, mobility, arm, scale(unit(slip), -grip)), excess
 
 
 @part

@@ -1,16 +1,20 @@
 """The vehicle's motion over one decision, and what its sensors read.
 
 Both kinds of vehicle share the loop, the contacts and the triggers, and differ in their forces. One of `box` and
-`design` is None, and numba compiles nothing that stands under `is not None` for that one.
+`design` is None, and numba compiles nothing that stands under `is not None` for that one. Free flight is worked out for
+a fleet of hulls at once; only those that may have reached something are then taken one by one.
 """
 
 import math
 
 import numpy as np
 
+from sim.box import BoxDesign, box_design_of, pushed
 from sim.contact import Hull, Mobility, gate_solids, off_gate, off_pool
+from sim.fleet import FLEET, WIDTH, hull_in, read, write, write_pose
 from sim.kernel import Record, kernel, part, record
-from sim.pool import clearance
+from sim.lanes import aligned
+from sim.pool import clearances
 from sim.rov import ROV, Action, delayed, design_of, driven, launch, spoil
 from sim.triggers import latch, triggers_of
 from sim.vectors import (
@@ -23,10 +27,8 @@ from sim.vectors import (
     put_axes,
     scale,
     sub,
-    times,
     to_body,
     to_euler,
-    to_world,
     turned,
     vec,
 )
@@ -40,13 +42,15 @@ class Dynamics:
     def __init__(self, world: World, states: np.ndarray) -> None:
         vehicle, scene = world.vehicle, world.scene
         self._states, self._solids = states, gate_solids(world.gate)
-        self._box = _box_of(vehicle) if isinstance(vehicle, Box) else None
+        self._box = box_design_of(vehicle) if isinstance(vehicle, Box) else None
         self._design = design_of(vehicle, scene.physics_step) if isinstance(vehicle, Rov) else None
         self.rovs = np.zeros(len(states) if isinstance(vehicle, Rov) else 0, ROV)
-        body = {"half_size": np.divide(vehicle.size, 2), "friction": scene.friction, "physics_step": scene.physics_step}
+        self._fleet = aligned(1, FLEET)[0]
+        half_size = np.divide(vehicle.size, 2)
+        body = {"half_size": half_size, "radius": np.linalg.norm(half_size)}
         self._physics = record(
             {
-                "body": body,
+                "body": {**body, "friction": scene.friction, "physics_step": scene.physics_step},
                 "pool": scene.pool.plain(),
                 "triggers": triggers_of(world.gate, self._solids),
                 "decision_steps": scene.decision_steps,
@@ -61,99 +65,156 @@ class Dynamics:
 
     def step(self, actions: np.ndarray, mask: np.ndarray) -> None:
         """Hold each masked env's action (forward, right, up, yaw right) for one decision."""
-        _advance(self._states, actions, mask, self._box, self._design, self.rovs, self._physics, self._solids)
+        vehicle = self._box, self._design, self.rovs
+        _advance(self._states, mask.nonzero()[0], actions, *vehicle, self._physics, self._solids, self._fleet)
 
-    def truth(self) -> dict[str, np.ndarray]:
-        return {} if self._design is None else {"current": self.rovs["current"].copy()}
-
-
-def _box_of(box: Box) -> Record:
-    squares = np.square(box.size)
-    inverse_inertia = 12 / (box.mass * (squares.sum() - squares))
-    return record({**box.plain(), "inverse_mass": [1 / box.mass] * 3, "inverse_inertia": inverse_inertia})
+    def truth(self, chosen: np.ndarray) -> dict[str, np.ndarray]:
+        return {} if self._design is None else {"current": self.rovs["current"][chosen]}
 
 
 @kernel
 def _advance(
     states: np.ndarray,
+    chosen: np.ndarray,
     actions: np.ndarray,
-    mask: np.ndarray,
     box: Record,
     design: Record,
     rovs: np.ndarray,
     physics: Record,
     solids: np.ndarray,
+    fleet: Record,
 ) -> None:
-    for i in range(len(states)):
-        action = actions[i, 0], actions[i, 1], actions[i, 2], actions[i, 3]
-        if box is not None and mask[i]:
-            _decide(states[i], action, box, None, box, physics, solids)
-        if design is not None and mask[i]:
-            _decide(states[i], delayed(rovs[i], action), None, design, rovs[i], physics, solids)
+    for first in range(0, len(chosen), WIDTH):
+        _decide(states, chosen[first : first + WIDTH], actions, box, design, rovs, physics, solids, fleet)
 
 
 @part
 def _decide(
-    state: Record, action: Action, box: Record, design: Record, vehicle: Record, physics: Record, solids: np.ndarray
+    states: np.ndarray,
+    envs: np.ndarray,
+    actions: np.ndarray,
+    box: Record,
+    design: Record,
+    rovs: np.ndarray,
+    physics: Record,
+    solids: np.ndarray,
+    fleet: Record,
 ) -> None:
-    body, pool, dt = physics.body, physics.pool, physics.body.physics_step
-    thrust, yaw = (action[1], action[2], action[0]), action[3]
-    start = hull = Hull(vec(state.position), axes_of(state.axes), vec(state.velocity), vec(state.spin))
-    mobility = Mobility(vec(vehicle.inverse_mass), vec(vehicle.inverse_inertia))
-    radius = norm(vec(body.half_size))
-    room = 0.0  # how far the hull can certainly move before it meets the pool
-    for _ in range(int(physics.decision_steps)):
-        submerged = hull.position[1] < pool.surface
-        if box is not None:
-            hull = _accelerated(hull, box, thrust, yaw, submerged, dt)
+    dt, radius, surface = physics.body.physics_step, physics.body.radius, physics.pool.surface
+    for k, i in enumerate(envs):
+        action = actions[i, 0], actions[i, 1], actions[i, 2], actions[i, 3]
         if design is not None:
-            hull = driven(hull, vehicle, design, thrust, yaw, submerged)
-        travel = norm(hull.velocity) * dt
-        on_pool = on_gate = False
-        if room < travel:
-            room = clearance(pool, hull.position) - radius
-        if room < travel:
-            hull, on_pool = off_pool(hull, body, mobility, pool)
-        room -= travel
-        from_plane = abs(dot(sub(hull.position, vec(state.gate_centre)), axes_of(state.gate_axes)[2]))
-        if from_plane < physics.triggers.half_thickness + radius + travel:
-            hull, on_gate = off_gate(hull, body, mobility, state, solids)
+            action = delayed(rovs[i], action)
+        _load(fleet, k, states[i], action, physics)
+
+    for _ in range(int(physics.decision_steps)):
+        if box is not None:
+            _push_all(fleet, len(envs), box, radius, surface, dt)
+        if design is not None:
+            for k, i in enumerate(envs):
+                hull, thrust = hull_in(fleet, k), read(fleet.thrust, k)
+                hull = driven(hull, rovs[i], design, thrust, fleet.yaw[k], hull.position[1] < surface)
+                _write_motion(fleet, k, hull, radius, dt)
+        for k, i in enumerate(envs):
+            states[i].touching = False
+            if min(fleet.pool_room[k], fleet.gate_room[k]) < fleet.travel[k]:
+                if box is not None:
+                    _collide(fleet, k, states[i], box, physics, solids)
+                if design is not None:
+                    _collide(fleet, k, states[i], rovs[i], physics, solids)
+        _move_all(fleet, len(envs), dt)
+        for k, i in enumerate(envs):
+            if fleet.gate_room[k] < 0:
+                latch(states[i], hull_in(fleet, k), vec(physics.body.half_size), physics.triggers)
+
+    for k, i in enumerate(envs):
+        _store(fleet, k, states[i], physics, design is not None)
+        if design is not None:
+            spoil(states[i].sensors, rovs[i], design)
+
+
+@part
+def _load(fleet: Record, k: int, state: Record, action: Action, physics: Record) -> None:
+    hull = Hull(vec(state.position), axes_of(state.axes), vec(state.velocity), vec(state.spin))
+    write_pose(fleet, k, hull)
+    _write_motion(fleet, k, hull, 0.0, 0.0)
+    write(fleet.thrust, k, (action[1], action[2], action[0]))
+    fleet.yaw[k], fleet.highest[k] = action[3], -math.inf
+    from_plane = _from_plane(hull, state)
+    if state.side == 0:
+        state.side = math.copysign(1.0, from_plane)
+    fleet.gate_room[k] = from_plane * state.side - physics.triggers.reach - physics.body.radius
+    floor, wall = clearances(physics.pool, hull.position)
+    fleet.pool_room[k] = min(floor, wall) - physics.body.radius
+    for corner in range(8):
+        fleet.spare[k, corner], fleet.spare[k, 8 + corner] = max(floor - wall, 0.0), max(wall - floor, 0.0)
+
+
+@part
+def _from_plane(hull: Hull, state: Record) -> float:
+    return dot(sub(hull.position, vec(state.gate_centre)), axes_of(state.gate_axes)[2])
+
+
+@part
+def _write_motion(fleet: Record, k: int, hull: Hull, radius: float, dt: float) -> None:
+    write(fleet.velocity, k, hull.velocity)
+    write(fleet.spin, k, hull.spin)
+    fleet.travel[k] = (norm(hull.velocity) + norm(hull.spin) * radius) * dt
+
+
+@part
+def _push_all(fleet: Record, count: int, box: BoxDesign, radius: float, surface: float, dt: float) -> None:
+    for k in range(count):
+        hull, thrust = hull_in(fleet, k), read(fleet.thrust, k)
+        _write_motion(fleet, k, pushed(hull, box, thrust, fleet.yaw[k], hull.position[1] < surface, dt), radius, dt)
+
+
+@part
+def _collide(fleet: Record, k: int, state: Record, vehicle: Record, physics: Record, solids: np.ndarray) -> None:
+    hull, body, travel = hull_in(fleet, k), physics.body, fleet.travel[k]
+    mobility = Mobility(vec(vehicle.inverse_mass), vec(vehicle.inverse_inertia))
+    on_pool = on_gate = False
+    if fleet.pool_room[k] < travel:
+        rooms, least = fleet.spare[k], math.inf
+        for pair in range(16):
+            rooms[pair] += fleet.pool_room[k]
+        hull, on_pool = off_pool(hull, body, mobility, physics.pool, rooms, travel)
+        for pair in range(16):
+            least = min(least, rooms[pair])
+        for pair in range(16):
+            rooms[pair] -= least
+        fleet.pool_room[k] = least
+    if abs(_from_plane(hull, state)) < physics.triggers.half_thickness + body.radius + travel:
+        hull, on_gate = off_gate(hull, body, mobility, state, solids)
+    _write_motion(fleet, k, hull, body.radius, body.physics_step)
+    state.touching = on_pool or on_gate
+    state.collided |= state.touching
+
+
+@part
+def _move_all(fleet: Record, count: int, dt: float) -> None:
+    for k in range(count):
+        hull = hull_in(fleet, k)
         position, axes = add(hull.position, scale(hull.velocity, dt)), turned(hull.axes, scale(hull.spin, dt))
-        hull = Hull(position, axes, hull.velocity, hull.spin)
+        write_pose(fleet, k, Hull(position, axes, hull.velocity, hull.spin))
+        fleet.pool_room[k] -= fleet.travel[k]
+        fleet.gate_room[k] -= fleet.travel[k]
+        fleet.highest[k] = max(fleet.highest[k], position[1])
 
-        state.steps += 1
-        state.touching = on_pool or on_gate
-        state.collided |= state.touching
-        state.emerged |= hull.position[1] >= pool.surface
-        latch(state, hull, vec(body.half_size), radius, physics.triggers)
 
+@part
+def _store(fleet: Record, k: int, state: Record, physics: Record, inertial: bool) -> None:
+    """An `inertial` reading is an accelerometer's, less gravity. The scene's is the change of body-frame velocity."""
+    hull = hull_in(fleet, k)
+    before = to_body(hull.axes if inertial else axes_of(state.axes), vec(state.velocity))
     put(state.position, hull.position)
     put_axes(state.axes, hull.axes)
     put(state.velocity, hull.velocity)
     put(state.spin, hull.spin)
-    rate = 1.0 / (dt * physics.decision_steps)
-    if box is not None:  # the scene's reading, which no accelerometer could give
-        change = sub(to_body(hull.axes, hull.velocity), to_body(start.axes, start.velocity))
-        sense(state, scale(change, rate), pool.surface)
-    if design is not None:
-        sense(state, to_body(hull.axes, scale(sub(hull.velocity, start.velocity), rate)), pool.surface)
-        spoil(state.sensors, vehicle, design)
-
-
-@part
-def _accelerated(hull: Hull, box: Record, thrust: Vec, yaw: float, submerged: bool, dt: float) -> Hull:
-    """The box's velocities after one physics step of thrust, self-levelling and drag, by Unity's rule."""
-    right, up, forward = hull.axes
-    if submerged:
-        acceleration = to_world(hull.axes, scale(thrust, box.max_force / box.mass))
-    else:
-        acceleration, yaw = (0.0, -box.surfaced_gravity, 0.0), 0.0
-    sin_pitch, sin_roll = -forward[1], right[1] / max(math.sqrt(right[1] ** 2 + up[1] ** 2), 1e-12)
-    torque = -box.levelling_torque * sin_pitch, box.max_yaw_torque * yaw, -box.levelling_torque * sin_roll
-    spin_up = to_world(hull.axes, times(torque, vec(box.inverse_inertia)))
-    velocity = scale(add(hull.velocity, scale(acceleration, dt)), 1.0 - box.drag * dt)
-    spin = scale(add(hull.spin, scale(spin_up, dt)), 1.0 - box.angular_drag * dt)
-    return Hull(hull.position, hull.axes, velocity, spin)
+    state.steps += int(physics.decision_steps)
+    state.emerged |= fleet.highest[k] >= physics.pool.surface
+    change = sub(to_body(hull.axes, hull.velocity), before)
+    sense(state, scale(change, 1.0 / (physics.body.physics_step * physics.decision_steps)), physics.pool.surface)
 
 
 @part

@@ -32,7 +32,7 @@ def kernel(function: F) -> F:
 
 def part(function: F) -> F:
     """Compile a function that only kernels call. It may not allocate, which spares it reference counting."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, **_OPTIONS}
     return cast(F, numba.extending.register_jitable(**options)(function))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from sim.chance import each_within, scrambled, sign, uniform, within
 from sim.dynamics import sense
 from sim.kernel import Record, kernel, part, record
-from sim.pool import clearance
+from sim.pool import clearances
 from sim.vectors import Axes, Vec, add, from_euler, heading, norm, put, put_axes, sub, to_world, vec
 from sim.weather import climate_of, draw_weather
 from sim.world import World
@@ -112,7 +112,7 @@ def _approach(state: Record, drawn: Record, layout: Record) -> None:
             layout.pool.surface - within(drawn, approach.depth),
         )
         position = x + distance * math.sin(azimuth), height, z + distance * math.cos(azimuth)
-        if clearance(layout.pool, position) > layout.hull_radius:
+        if min(clearances(layout.pool, position)) > layout.hull_radius:
             break
     _launch(state, position, _tilted(drawn, (0.0, 0.0, 0.0), (approach.tilt, 180.0, approach.tilt)), layout)
 
@@ -131,7 +131,7 @@ def _around(drawn: Record, centre: Vec, scatter: Record, pool: Record) -> Vec:
         radius, azimuth = within(drawn, scatter.radius), uniform(drawn, 0.0, math.tau)
         height = within(drawn, scatter.height)
         point = centre[0] + radius * math.sin(azimuth), height, centre[2] + radius * math.cos(azimuth)
-        if clearance(pool, point) > STAGING_CLEARANCE:
+        if min(clearances(pool, point)) > STAGING_CLEARANCE:
             break
     return point
 

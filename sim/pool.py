@@ -5,6 +5,8 @@ import math
 from sim.kernel import Record, part
 from sim.vectors import Vec, clamp, norm, unit
 
+WALL_MARGIN = 0.5  # m
+
 
 @part
 def floor_gap(pool: Record, point: Vec) -> tuple[float, Vec]:
@@ -22,27 +24,39 @@ def floor_gap(pool: Record, point: Vec) -> tuple[float, Vec]:
 
 @part
 def wall_gap(pool: Record, point: Vec) -> tuple[float, Vec]:
-    """How far `point` is from the wall, negative inside it, and the wall's normal there."""
+    """How far `point` is from the wall, negative inside it, and the wall's normal there.
+
+    More than WALL_MARGIN from it, the gap is only a lower bound.
+    """
     x, y, z = point
     across = z + math.copysign(pool.arc_offset, z)
     radius = math.sqrt(x * x + across * across)
-    nearest, gap, outwards, upwards = math.inf, 0.0, 0.0, 0.0
+    innermost = math.inf
+    for k in range(len(pool.wall)):
+        innermost = min(innermost, pool.wall[k, 0])
+    if innermost - radius > WALL_MARGIN:
+        return innermost - radius, (-x / max(radius, 1e-9), 0.0, -across / max(radius, 1e-9))
+    nearest, side, outwards, upwards = math.inf, 0.0, 0.0, 0.0
     for k in range(len(pool.wall) - 1):
         run, rise = pool.wall[k + 1, 0] - pool.wall[k, 0], pool.wall[k + 1, 1] - pool.wall[k, 1]
         out, up = radius - pool.wall[k, 0], y - pool.wall[k, 1]
-        length = math.sqrt(run * run + rise * rise)
-        along = clamp((out * run + up * rise) / length**2, 0.0, 1.0)
-        distance = math.sqrt((out - along * run) ** 2 + (up - along * rise) ** 2)
-        if distance < nearest:
-            nearest, outwards, upwards = distance, -rise / length, run / length
-            gap = math.copysign(distance, out * outwards + up * upwards)
-    return gap, (outwards * x / radius, upwards, outwards * across / radius)
+        along = clamp((out * run + up * rise) / (run * run + rise * rise), 0.0, 1.0)
+        square = (out - along * run) ** 2 + (up - along * rise) ** 2
+        if square < nearest:
+            nearest, side, outwards, upwards = square, up * run - out * rise, -rise, run
+    normal = outwards * x / radius, upwards, outwards * across / radius
+    return math.copysign(math.sqrt(nearest), side), unit(normal)
 
 
 @part
-def clearance(pool: Record, point: Vec) -> float:
-    """A lower bound on the distance from `point` to the floor and the wall."""
+def lip_clearance(pool: Record, point: Vec) -> float:
+    """A lower bound on the distance from `point` to the bowl's lip, which `floor_gap` sees only from within it."""
     x, y, z = point
-    gap = min(floor_gap(pool, point)[0], wall_gap(pool, point)[0])
     lip = pool.bowl_curvature - math.sqrt(pool.bowl_curvature**2 - pool.bowl_radius**2)
-    return min(gap, max(y - max(lip, pool.shelf), abs(math.sqrt(x * x + z * z) - pool.bowl_radius)))
+    return max(y - max(lip, pool.shelf), abs(math.sqrt(x * x + z * z) - pool.bowl_radius))
+
+
+@part
+def clearances(pool: Record, point: Vec) -> tuple[float, float]:
+    """Lower bounds on the distances from `point` to the floor and to the wall."""
+    return min(floor_gap(pool, point)[0], lip_clearance(pool, point)), wall_gap(pool, point)[0]

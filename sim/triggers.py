@@ -1,7 +1,5 @@
 """The hull against what is fixed to the gate but not solid: the scene's two zones, and the opening."""
 
-import math
-
 import numpy as np
 
 from sim.contact import Hull, corner_signs
@@ -20,22 +18,16 @@ def triggers_of(gate: Gate, solids: np.ndarray) -> Record:
     }
     ends = np.stack([solids["corner"], solids["corner"] + solids["along"]])
     opening = np.subtract([gate.aperture.x, gate.aperture.y], np.array(gate.target)[:2, None])
-    return record({**zones, "opening": opening, "half_thickness": (np.abs(ends[..., 2]) + solids["radius"]).max()})
+    half_thickness = (np.abs(ends[..., 2]) + solids["radius"]).max()
+    reach = max(half_thickness, *(abs(zone["centre"][2]) + zone["half_size"][2] for zone in zones.values()))
+    return record({**zones, "opening": opening, "half_thickness": half_thickness, "reach": reach})
 
 
 @part
-def latch(state: Record, hull: Hull, half: Vec, radius: float, triggers: Record) -> None:
-    """Note in `state` what the hull has met. It has these half-sides, and fits in a sphere of `radius`."""
+def latch(state: Record, hull: Hull, half: Vec, triggers: Record) -> None:
+    """Note in `state` what the hull has met. It has these half-sides."""
     gate_axes = axes_of(state.gate_axes)
     centre = to_body(gate_axes, sub(hull.position, vec(state.gate_centre)))
-    if state.side == 0:
-        state.side = math.copysign(1.0, centre[2])
-    if not (
-        _is_near(centre, radius, triggers.target_zone)
-        or _is_near(centre, radius, triggers.miss_zone)
-        or centre[2] * state.side < radius
-    ):
-        return
     axes = to_body(gate_axes, hull.axes[0]), to_body(gate_axes, hull.axes[1]), to_body(gate_axes, hull.axes[2])
     state.in_target_zone |= _overlaps(centre, axes, half, triggers.target_zone)
     state.in_miss_zone |= _overlaps(centre, axes, half, triggers.miss_zone)
@@ -43,11 +35,6 @@ def latch(state: Record, hull: Hull, half: Vec, radius: float, triggers: Record)
     if abs(centre[2]) < reach:
         state.strayed |= not _cuts_within(centre, axes, half, triggers.opening)
     state.beyond |= -centre[2] * state.side > reach + triggers.half_thickness
-
-
-@part
-def _is_near(centre: Vec, radius: float, zone: Record) -> bool:
-    return abs(centre[2] - zone.centre[2]) <= zone.half_size[2] + radius
 
 
 @part

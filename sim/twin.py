@@ -85,21 +85,22 @@ class Twin:
 
     def boxes(self) -> Boxes:
         """Every object's true box."""
-        where, distances = self._measure(len(self._models))
+        where, distances = self._measure(np.arange(self.num_envs), len(self._models))
         least = self.conditions["fog_density"] * (1 if self.optics is None else self.optics["attenuation"].min(1))
         return Boxes(where, np.exp(-least[:, None] * distances), self._classes)
 
-    def truth(self) -> dict[str, np.ndarray]:
-        """What the twin knows beyond `state`, for an env's `info`."""
-        box, fog = self._measure(1)[0][:, 0], self.conditions["fog_density"].copy()
-        return {"gate_box": box, "fog_density": fog, **self.dynamics.truth()}
+    def truth(self, mask: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        """What the twin knows of the masked envs beyond `state`, for an env's `info`."""
+        chosen = np.arange(self.num_envs) if mask is None else self._each(mask, bool).nonzero()[0]
+        box, fog = self._measure(chosen, 1)[0][:, 0], self.conditions["fog_density"][chosen]
+        return {"gate_box": box, "fog_density": fog, **self.dynamics.truth(chosen)}
 
     def close(self) -> None:
         """The twin holds nothing that needs releasing."""
 
-    def _measure(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        where, distances = np.zeros((self.num_envs, count, 4), np.float32), np.zeros((self.num_envs, count))
-        measure(self.state, self.poses, self._lens, self._models, self._faces, where, distances)
+    def _measure(self, chosen: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        where, distances = np.zeros((len(chosen), count, 4), np.float32), np.zeros((len(chosen), count))
+        measure(chosen, self.state, self.poses, self._lens, self._models, self._faces, where, distances)
         return where, distances
 
     def _each(self, values: ArrayLike, dtype: type, *shape: int) -> np.ndarray:

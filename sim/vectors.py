@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from sim.kernel import part
 
 Vec = tuple[float, float, float]
@@ -103,7 +105,7 @@ def from_euler(pitch: float, yaw: float, roll: float) -> Axes:
 @part
 def wrap(degrees: float) -> float:
     """The same angle in [-180, 180)."""
-    return (degrees + 180.0) % 360.0 - 180.0
+    return degrees - 360.0 * np.floor((degrees + 180.0) / 360.0)
 
 
 @part
@@ -121,13 +123,18 @@ def to_euler(axes: Axes) -> Vec:
 
 @part
 def turned(axes: Axes, rotation: Vec) -> Axes:
-    """The axes after a turn about `rotation` by its length in radians."""
-    angle = norm(rotation)
-    about, sine, cosine = unit(rotation), math.sin(angle), math.cos(angle)
-    right, up = _turned(axes[0], about, sine, cosine), _turned(axes[1], about, sine, cosine)
+    """The axes after a turn about `rotation` by its length θ in radians, with no branch and no call.
+
+    Cayley's formula is a rotation whatever it is given. Its angle is right to 1e-13 at θ = 0.1, and to 1e-4 at θ = 1.
+    """
+    square = dot(rotation, rotation)
+    tangent = 1 / 2 + square * (1 / 24 + square * (1 / 240 + square * (17 / 40320)))  # tan(θ / 2) / θ
+    gibbs, factor = scale(rotation, tangent), 2 / (1 + square * tangent * tangent)
+    right, up = _turned(axes[0], gibbs, factor), _turned(axes[1], gibbs, factor)
     return right, up, cross(right, up)
 
 
 @part
-def _turned(a: Vec, about: Vec, sine: float, cosine: float) -> Vec:
-    return add(add(scale(a, cosine), scale(cross(about, a), sine)), scale(about, dot(about, a) * (1.0 - cosine)))
+def _turned(a: Vec, gibbs: Vec, factor: float) -> Vec:
+    across = cross(gibbs, a)
+    return add(a, scale(add(across, cross(gibbs, across)), factor))

@@ -45,8 +45,8 @@ class CurrentBackend:
             self._cameras[i].watch(frame, self.state["sensors"][i])
         return frames
 
-    def truth(self) -> dict[str, np.ndarray]:
-        return {"gate_box": self._twin.truth()["gate_box"]}
+    def truth(self, mask: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        return {"gate_box": self._twin.truth(mask)["gate_box"]}
 
     def close(self) -> None:
         close_all(self._players)

@@ -11,7 +11,7 @@ from configs.schema import InputError
 from envs.batch import rows
 from envs.make import env_settings
 from envs.pilot import pilot
-from envs.task import outcomes
+from envs.task import verdicts
 from sim.state import STATE
 
 GATE = "AUVNav/Gate-v0"
@@ -40,7 +40,13 @@ def test_the_pilot_arrives_as_quickly_as_the_scenes():
 def test_the_order_of_outcomes():
     states = np.zeros(5, STATE)
     states["steps"][1:], states["in_target_zone"][2:], states["in_miss_zone"][3:], states["emerged"][4:] = 4000, 1, 1, 1
-    assert outcomes(states, env_settings().task).tolist() == ["running", "timeout", "success", "miss", "emergence"]
+    assert verdicts(states, env_settings().task).outcome.tolist() == [
+        "running",
+        "timeout",
+        "success",
+        "miss",
+        "emergence",
+    ]
 
 
 @pytest.mark.parametrize(("action", "outcome"), [(np.zeros(4), "timeout"), (UP, "emergence")])

@@ -2,7 +2,7 @@
 defaults: [transdec, _self_]
 pool:
   arc_offset: 0
-  wall: [[200, 7.32], [200, 7.85], [200.8, 8.5], [201.8, 10.3], [202, 11.32]]
+  wall: [[200, 7.32], [200, 7.85], [200.8, 8.49], [201.5, 9.32], [201.9, 10.28], [202, 11.32]]
   bowl_radius: 0
   bridge_half_width: 0
 # With this, episodes start around the gate, on either side and with any heading, and not where `vehicle` says.
