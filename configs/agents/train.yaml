@@ -6,6 +6,8 @@ defaults:
   - algo: ppo
   - preset: small
   - vision: basic
+  - optional eyes: _${water}-${preset}
+  - optional course: _${task}-${algo}-${preset}
   - optional pace: _${backend}-${preset}
 
 out: null  # a new folder under runs/
