@@ -1,6 +1,8 @@
 """The command line that every `python -m ...` command shares: help, sweeps and one-line errors."""
 
 import argparse
+import atexit
+import gc
 import itertools
 import re
 import signal
@@ -19,6 +21,8 @@ from configs.output import is_finished
 from configs.schema import InputError, Settings
 
 Main = Callable[[Primary, list[str]], Any]
+
+FULL_COLLECTION_INTERVAL = 1000  # collections of the middle generation; Python's own is 10
 
 
 def run(
@@ -40,6 +44,9 @@ def run(
     parser.add_argument("--config-dir", type=Path, action="append", default=[], help="a folder of your own groups")
     args = parser.parse_intermixed_args(argv)
 
+    # Searching all of torch's objects for cycles, while it loads and again at exit, is a quarter of a short command.
+    gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_INTERVAL)
+    atexit.register(gc.freeze)
     # A scheduler's SIGTERM saves and cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
