@@ -14,6 +14,7 @@ from envs.batch import ACTIONS
 from perception.eyes import example_inputs, traced
 from perception.onnx_runner import session_of
 from sim.state import SENSORS
+from sim.vehicles import Rov
 
 SENSOR_NAMES = (
     *(f"acceleration_{axis} (m/s^2)" for axis in ("right", "up", "forward")),
@@ -55,6 +56,8 @@ def _layout(model: Model) -> dict[str, Any]:
         "state_size": model.controller.initial_state(1).shape[1],
         "reset": "bool (batch,): true at an episode's first decision, where state is ignored",
         "actions": ACTIONS,
+        # What a full yaw action asks for, in rad/s. For the box it is a torque.
+        "yaw_rate": settings.vehicle.autopilot.yaw_rate if isinstance(settings.vehicle, Rov) else None,
         "decision_interval": settings.scene.decision_interval,
     }
 

@@ -45,8 +45,9 @@ def is_finished(out: str | None, settings: Settings) -> bool:
     """Whether `out` holds a completed run with these very settings."""
     if out is None or not Path(out, METRICS).exists():
         return False
-    saved = yaml.safe_load(Path(out, CONFIG).read_bytes())
-    return {**saved, "out": None, "resume": None} == {**settings.plain(), "out": None, "resume": None}
+    saved, wanted = yaml.safe_load(Path(out, CONFIG).read_bytes()), settings.plain()
+    # A run may be older than some of the settings.
+    return all(wanted.get(name) == value for name, value in saved.items() if name not in ("out", "resume"))
 
 
 @contextmanager

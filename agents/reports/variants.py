@@ -31,6 +31,7 @@ INCIDENTAL = (
     "worker_timeout",
     "worker_restarts",
     "perception",
+    "precision",
     "preset",  # what it chose is in the other settings
 )
 OPTIONS = ("vision.name", "reward.name", "algo.name", "backend.name")
