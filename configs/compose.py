@@ -22,7 +22,7 @@ ROOT = Path(__file__).parent
 # Values of these keys are paths or patterns. Hydra's grammar would trip over their accents, commas and brackets.
 TEXT_KEYS = frozenset(
     {"build", "data", "init", "model", "out", "ray_address", "resume", "runs", "source", "weights"}
-    | {"autoencoder", "inception", "oracle", "t5"}
+    | {"autoencoder", "inception", "oracle", "resnet", "t5"}
 )
 
 

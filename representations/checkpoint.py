@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from pydantic import Field
@@ -22,6 +22,7 @@ from representations.objects.model import ObjectModel
 from representations.shipped import locate
 
 FORMAT, VERSION = "auvnav.representation", 1
+Module = TypeVar("Module", bound=torch.nn.Module)
 
 
 class Design(Settings):
@@ -92,7 +93,7 @@ def from_plain(plain: Any, source: str = "the model", *, diffusion: bool = True)
     return place(model, torch.device("cpu")).eval()
 
 
-def place(model: Encoder, device: torch.device) -> Encoder:
+def place(model: Module, device: torch.device) -> Module:
     """Move a model, in the channels-last layout that makes convolutions fastest."""
     return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 

@@ -3,30 +3,44 @@
   python -m representations.evaluate model=pretrained task=detection data=DIR
   python -m representations.evaluate model=RUN task=classification dataset=digits
 
-Tasks: detection, reconstruction, classification, digit_sum, tracking.
-With no data=, the test split of dataset= is generated.
+Tasks: detection, reconstruction, classification, digit_sum, tracking, removal, vqa.
+With no data=, the test split of dataset= is generated. A DetDiff run's own data is its default.
 """
 
 from pathlib import Path
 
 from configs.command import run
 from configs.compose import Primary, key_of
+from configs.output import CONFIG
 from representations.evaluation.settings import EvaluateSettings
 from representations.shipped import locate
+from representations.train import read_config
 
 PRIMARY = Primary("evaluate", ("representations/evaluate", "representations/data", "world"))
 USUAL_DATA = {"task=classification": "dataset=digits", "task=digit_sum": "dataset=moving_digits"}
 
 
 def main(primary: Primary, overrides: list[str]) -> Path:
-    if "dataset" not in map(key_of, overrides):
-        overrides = [USUAL_DATA[each] for each in overrides if each in USUAL_DATA] + overrides
+    given = {key_of(each): each for each in overrides}
+    if "dataset" not in given and "model" in given:
+        run_folder = locate(primary.compose([given["model"]])["model"]).parent
+        usual = [USUAL_DATA[each] for each in overrides if each in USUAL_DATA]
+        overrides = (usual or _trained_on(run_folder, with_path="data" not in given)) + overrides
     settings = EvaluateSettings.checked(primary.compose(overrides))
-    locate(settings.model)
+    for name in filter(None, (settings.model, settings.oracle)):
+        locate(name)
 
     from representations.evaluation.tasks import evaluate
 
     return evaluate(settings)
+
+
+def _trained_on(folder: Path, *, with_path: bool) -> list[str]:
+    """The overrides that choose the data of a DetDiff run, which can draw nothing else."""
+    match read_config(folder) if (folder / CONFIG).is_file() else None:
+        case {"model": {"stages": [*_, "detdiff"]}, "dataset": {"name": name}, "data": data}:
+            return [f"dataset={name}", *([f"data={data}"] if data and with_path else [])]
+    return []
 
 
 if __name__ == "__main__":

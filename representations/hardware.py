@@ -31,6 +31,10 @@ def choose_precision(name: str, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def autocast(device: torch.device, precision: torch.dtype) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision == torch.bfloat16)
+
+
 def keep_freed_memory() -> None:
     """glibc hands large blocks back to the system at once. Faulting them in again can take a third of a run."""
     if platform.libc_ver()[0] == "glibc":

@@ -25,8 +25,9 @@ from representations.stream import observe
 LATENTS, VIDEO = "latents.npz", "annotated.mp4"
 
 
-def prepare(settings: Inference) -> Encoder:
-    model = place(load(settings.model), choose_device(settings.device))
+def prepare(settings: Inference, *, diffusion: bool = False) -> Encoder:
+    """DetDiff's decoder is loaded only with `diffusion`."""
+    model = place(load(settings.model, diffusion=diffusion), choose_device(settings.device))
     changes = settings.model_dump(include={"threshold", "slots"}, exclude_none=True)
     model.selection = model.selection.model_copy(update=changes)
     return model

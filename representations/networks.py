@@ -187,6 +187,7 @@ class DetDiffNetwork(EncoderNetwork):
     samples: int = Field(ge=1, le=1024)
     sample_overlap: Share
     negative_share: Share
+    jitter: int = Field(ge=0, le=64)
     object_weight: Weight
     kl_weight: Weight
     decoder: DecoderNetwork | None  # None in a file that holds only the encoder

@@ -12,6 +12,7 @@ from configs.schema import InputError
 from representations.datasets.files import resized
 from representations.datasets.records import Clip, Frame
 from representations.encoder import Encoder, ObjectLatents
+from representations.objects.encoder import ObjectEncoder, Scene
 
 MAX_FRAMES = 40
 MAX_BYTES = 2**23  # of the frames in one chunk, at their own size or the model's
@@ -64,3 +65,16 @@ def observe(model: Encoder, clips: Iterable[Clip]) -> Iterator[tuple[Place, Obje
         objects, state = model.encode_clips(chunk.clips, state, chunk.reset)
         for at, place in enumerate(chunk.places):
             yield place, objects.of_frame(at)
+
+
+@torch.no_grad()
+def scenes(model: ObjectEncoder, clips: Iterable[Clip]) -> Iterator[tuple[Chunk, Scene]]:
+    """Every chunk with the scenes in its frames. Frames are shrunk first, so that large ones still fill a chunk."""
+
+    def shrunk(frame: Frame) -> Frame:
+        return frame._replace(image=resized(frame.image, model.image_size))
+
+    state = model.initial_state(1)
+    for chunk in chunks(model, (clip._replace(frames=map(shrunk, clip.frames)) for clip in clips)):
+        scene, state = model.infer(chunk.clips, state, chunk.reset)
+        yield chunk, scene

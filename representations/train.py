@@ -3,6 +3,7 @@
 python -m representations.train model=tiny_yolo
 python -m representations.train model=rdir dataset=moving_digits
 python -m representations.train model=ssdir_yolo init=DETECTOR.pt data=FOOTAGE
+python -m representations.train model=detdiff dataset=digits
 python -m representations.train resume=RUN
 """
 
@@ -44,10 +45,10 @@ def main(primary: Primary, overrides: list[str]) -> Path:
 def _saved_settings(folder: Path) -> dict:
     if not ((folder / CONFIG).is_file() and (folder / "last.pt").is_file()):
         raise InputError(f"{folder} holds no run to resume: it needs {CONFIG} and last.pt")
-    return _read_config(folder)
+    return read_config(folder)
 
 
-def _read_config(folder: Path) -> dict:
+def read_config(folder: Path) -> dict:
     try:
         return dict(yaml.safe_load((folder / CONFIG).read_bytes()))
     except (yaml.YAMLError, TypeError, ValueError):
@@ -56,7 +57,7 @@ def _read_config(folder: Path) -> dict:
 
 def _kind_of(data: Path, primary: Primary) -> str:
     """The `dataset=` whose sizes suit a folder: the one that generated it, or else by its layout."""
-    generated = _read_config(data).get("dataset") if (data / CONFIG).is_file() else None
+    generated = read_config(data).get("dataset") if (data / CONFIG).is_file() else None
     if isinstance(generated, dict) and generated.get("name") in primary.groups()["dataset"]:
         return generated["name"]
     return "mot" if any(any(data.glob(f"{depth}gt/gt.txt")) for depth in ("", "*/", "*/*/")) else "folder"

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from representations.diffusion.attention import Placement, RotaryCrossAttention
 from representations.diffusion.autoencoders import build_autoencoder
 from representations.diffusion.positions import binned, positional_encoding
+from representations.hardware import autocast, choose_precision
 from representations.networks import DecoderNetwork, NoiseSchedule, UnetNetwork
 from representations.objects.encoder import Scene
 
@@ -25,6 +26,7 @@ def build_unet(network: UnetNetwork, channels: int, token_size: int) -> UNet2DCo
         cross_attention_dim=token_size,
         attention_head_dim=network.heads,  # despite its name, diffusers reads it as the number of heads
         norm_num_groups=network.groups,
+        time_embedding_dim=network.time_width,
         use_linear_projection=True,
     )
 
@@ -47,6 +49,7 @@ class LatentDiffusion(nn.Module):
         self.network = network.model_copy(update={"autoencoder": rebuilt})
         self.latent_shape = self.autoencoder.latent_shape(image_size)
         self.unet = build_unet(network.unet, self.autoencoder.channels, token_size)
+        nn.init.zeros_(self.unet.conv_out.weight)  # or its first guess is speckle, which is slow to unlearn
         self.rotary = network.unet.rotary and network.positional
         if self.rotary:
             self.unet.set_attn_processor(RotaryCrossAttention())
@@ -92,7 +95,8 @@ class LatentDiffusion(nn.Module):
         generator, device = torch.Generator().manual_seed(seed), self.nothing.device
         latents = torch.randn(len(scene.objects.what), *self.latent_shape, generator=generator).to(device)
         self.scheduler.set_timesteps(self.network.noise.sampling_steps)
-        for level in self.scheduler.timesteps:
-            predicted = self.predict(latents, level.to(device), scene)
-            latents = self.scheduler.step(predicted, level, latents, generator).prev_sample
+        with autocast(device, choose_precision("auto", device)):
+            for level in self.scheduler.timesteps:
+                predicted = self.predict(latents, level.to(device), scene)
+                latents = self.scheduler.step(predicted, level, latents, generator).prev_sample
         return self.autoencoder.decode(latents).clamp(0, 1)

@@ -81,7 +81,9 @@ class DetDiff(ObjectEncoder):
     def losses(self, clips: Tensor, targets: Targets) -> dict[str, Tensor]:
         """Equation 5.9, each squared norm as a mean, with the KL weight at its full value. Labels are not read."""
         network, frames = self.network, clips.flatten(0, 1)
-        found, pyramid = self.features(frames)
+        shifted, offset = jittered(frames, network.jitter)
+        found, pyramid = self.features(shifted)
+        found = found._replace(boxes=found.boxes + offset)
         cells, filled, is_object = self.sample_cells(found)
         (objects, background), log_variance = self._scene(found, pyramid, cells, filled.float())
         what = objects.what + (log_variance / 2).exp() * torch.randn_like(log_variance)
@@ -97,6 +99,20 @@ class DetDiff(ObjectEncoder):
             errors = (decode(predicted) - decode(target)).square().mean(1)
             losses["objects"] = network.object_weight * (errors * box_mask(objects.where, is_object, errors)).mean()
         return losses
+
+
+def jittered(frames: Tensor, most: int) -> tuple[Tensor, Tensor]:
+    """Frames (N, H, W, 3) shifted by up to `most` pixels, and what (4,) takes a box in them back to where it was.
+
+    Without it, the encoder's cells line up with the decoder's, and a latent can hold its object's place within a
+    cell, which is wrong once the object is moved.
+    """
+    if not most:
+        return frames, torch.zeros(4, device=frames.device)
+    (height, width), (down, right) = frames.shape[1:3], torch.randint(-most, most + 1, (2,)).tolist()
+    for axis, side, shift in ((1, height, down), (2, width, right)):
+        frames = frames.index_select(axis, (torch.arange(side, device=frames.device) + shift).clamp(0, side - 1))
+    return frames, torch.tensor([right / width, down / height, 0, 0], device=frames.device)
 
 
 def box_mask(where: Tensor, shown: Tensor, like: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from representations.boxes import iou
 from representations.detectors.detector import Detections, Detector
-from representations.encoder import Targets
+from representations.encoder import ObjectLatents, Targets
 
 MATCH_IOU = 0.5
 FLOOR = 0.001  # the lowest confidence that the precision-recall curve follows
@@ -20,6 +20,22 @@ MIN_SLOTS = 32
 def overlaps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """(A, B) IoU of every box of `first` with every box of `second`."""
     return iou(torch.tensor(first)[:, None], torch.tensor(second)[None]).numpy()
+
+
+def partners(overlap: np.ndarray) -> np.ndarray:
+    """The column that each row is paired with, one to one and at IoU 0.5 or more; -1 for a row with none."""
+    rows, columns = linear_sum_assignment(overlap * (overlap >= MATCH_IOU), maximize=True)
+    partner = np.full(len(overlap), -1)
+    partner[rows] = np.where(overlap[rows, columns] >= MATCH_IOU, columns, -1)
+    return partner
+
+
+def candidates(detector: Detector, frames: Tensor) -> ObjectLatents:
+    """A detector's objects down to any confidence, which average precision needs."""
+    found: Detections = detector(frames)
+    slots = max(detector.selection.slots, MIN_SLOTS)
+    everything = detector.selection.model_copy(update={"slots": slots, "threshold": 0.0})
+    return found.objects(*found.select(everything)).blanked()
 
 
 def hits(overlap: np.ndarray) -> np.ndarray:
@@ -72,10 +88,9 @@ class DetectionScore:
         self.tallies: dict[int, Tally] = defaultdict(Tally)
 
     def add(self, frames: Tensor, targets: Targets) -> None:
-        found: Detections = self.detector(frames)
-        slots = max(self.detector.selection.slots, MIN_SLOTS)
-        everything = self.detector.selection.model_copy(update={"slots": slots, "threshold": 0.0})
-        objects = found.objects(*found.select(everything)).blanked()
+        self.add_objects(candidates(self.detector, frames), targets)
+
+    def add_objects(self, objects: ObjectLatents, targets: Targets) -> None:
         columns = (part.cpu().numpy() for part in (objects.where, objects.present, objects.label, *targets))
         for boxes, confidence, labels, truth, classes in zip(*columns, strict=True):
             for index in {*labels.tolist(), *classes.tolist()} - {-1}:

@@ -1,6 +1,6 @@
 """Frames with their boxes, and reconstruction sheets (figures 3.2 and 4.6)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -20,17 +20,28 @@ PATCHES = 8  # objects shown under each frame, in two rows
 GAP = 2
 
 
-def annotated(image: Image.Image, objects: ObjectLatents, classes: Sequence[str]) -> Image.Image:
-    """A copy with one frame's boxes, each with its class and confidence."""
+def _outlined(image: Image.Image, boxes: Tensor, texts: Sequence[str], colours: Sequence[int]) -> Image.Image:
     image = image.copy()
     pen, scale = ImageDraw.Draw(image), max(1, image.width // 400)
-    edges = torch.cat(corners(objects.where), 1) * torch.tensor(image.size * 2)
-    for box, label, confidence in zip(edges.tolist(), objects.label.tolist(), objects.present.tolist(), strict=True):
-        colour = COLOURS[label % len(COLOURS)]
+    edges = torch.cat(corners(boxes), 1) * torch.tensor(image.size * 2)
+    for box, text, index in zip(edges.tolist(), texts, colours, strict=True):
+        colour = COLOURS[index % len(COLOURS)]
         pen.rectangle(box, outline=colour, width=scale)
-        text = f"{classes[label]} {confidence:.0%}"
         pen.text((box[0] + 1, max(0, box[1] - 11 * scale)), text, fill=colour, font_size=9 * scale)
     return image
+
+
+def annotated(image: Image.Image, objects: ObjectLatents, classes: Sequence[str]) -> Image.Image:
+    """A copy with one frame's boxes, each with its class and confidence."""
+    labels, confidences = objects.label.tolist(), objects.present.tolist()
+    texts = [f"{classes[label]} {confidence:.0%}" for label, confidence in zip(labels, confidences, strict=True)]
+    return _outlined(image, objects.where, texts, labels)
+
+
+def numbered(image: Image.Image, objects: ObjectLatents) -> Image.Image:
+    """A copy with one frame's boxes, each with the number that edits call it by."""
+    numbers = range(len(objects.where))
+    return _outlined(image, objects.where, [f"#{number}" for number in numbers], numbers)
 
 
 def _picture(frame: Tensor, width: int) -> Image.Image:
@@ -55,6 +66,18 @@ def _patch_tile(patches: Tensor) -> Image.Image:
         row, column = divmod(at, PATCHES // 2)
         tile.paste(_picture(patch.permute(1, 2, 0) * 255, side - 1), (column * side, row * side))
     return tile
+
+
+def captioned_sheet(rows: Mapping[str, Tensor], marks: Mapping[str, np.ndarray]) -> Image.Image:
+    """Named rows of frames (N, H, W, 3). A row that is in `marks` has one of its boxes (N, 4) on each frame."""
+    grid = []
+    for name, frames in rows.items():
+        tiles = [_picture(frame, TILE) for frame in frames]
+        for at, box in enumerate(marks.get(name, ())[: len(tiles)]):
+            tiles[at] = _outlined(tiles[at], torch.from_numpy(box[None]), [""], [1])
+        ImageDraw.Draw(tiles[0]).text((3, 2), name, COLOURS[0], font_size=13, stroke_width=2, stroke_fill="black")
+        grid.append(tiles)
+    return _grid(grid)
 
 
 @torch.no_grad()

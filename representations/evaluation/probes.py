@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.optimize import linear_sum_assignment
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.manifold import TSNE
@@ -18,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from configs.schema import InputError
 from representations.datasets.records import Clip
 from representations.encoder import Encoder
-from representations.evaluation.detection import MATCH_IOU, overlaps
+from representations.evaluation.detection import overlaps, partners
 from representations.stream import observe
 
 
@@ -52,11 +51,9 @@ def match_objects(model: Encoder, clips: Iterable[Clip]) -> Objects:
     frames = []
     for place, objects in observe(model, clips):
         truth = place.frame.labels
-        overlap = overlaps(truth.boxes, objects.where.numpy())
-        rows, columns = linear_sum_assignment(overlap * (overlap >= MATCH_IOU), maximize=True)
-        what, found = np.zeros((len(truth.boxes), model.what_size), np.float32), np.zeros(len(truth.boxes), bool)
-        found[rows] = overlap[rows, columns] >= MATCH_IOU
-        what[rows] = objects.what.numpy()[columns] * found[rows, None]
+        partner = partners(overlaps(truth.boxes, objects.where.numpy()))
+        what, found = np.zeros((len(truth.boxes), model.what_size), np.float32), partner >= 0
+        what[found] = objects.what.numpy()[partner[found]]
         frames.append(Objects(what, found, truth.classes))
     return Objects(*map(np.concatenate, zip(*frames, strict=True)))
 

@@ -9,22 +9,28 @@ import torch
 
 from configs.output import write_metrics
 from configs.schema import InputError
-from representations.checkpoint import detector_of, place
+from representations.checkpoint import build_over, detector_of, load, place
 from representations.datasets import mot
 from representations.datasets.records import UNSPLIT, Clip, Dataset, Frame, class_table
 from representations.datasets.sources import open_data
 from representations.datasets.store import pad
+from representations.diffusion.model import DetDiff
+from representations.editing import drawing
 from representations.encoder import Encoder
 from representations.evaluation import probes
 from representations.evaluation.detection import DetectionScore
+from representations.evaluation.fidelity import Fid, fidelity
+from representations.evaluation.imagenet import ImageNetFeatures
 from representations.evaluation.pictures import SHEET_FRAMES, sheet
-from representations.evaluation.reconstruction import mean_squared_errors
+from representations.evaluation.removal import Removal
 from representations.evaluation.settings import EvaluateSettings
 from representations.evaluation.tracking import hota, track
+from representations.hardware import keep_freed_memory
 from representations.inference import prepare
-from representations.objects.model import ObjectModel
+from representations.objects.encoder import ObjectEncoder
 from representations.results import whole_or_nothing
-from representations.stream import chunks
+from representations.stream import chunks, scenes
+from representations.vqa.task import Answering
 
 Metrics = dict[str, Any]
 
@@ -43,9 +49,12 @@ class Evaluation:
     def clips(self, split: str | None = None) -> Iterable[Clip]:
         return self.dataset.splits[split or self.split].sequences(moving=self.moving)
 
-    def _relabelled(self, clips: Iterable[Clip]) -> Iterator[Clip]:
+    def __call__(self, out: Path) -> Metrics:
+        return getattr(self, self.settings.task)(out)
+
+    def _relabelled(self, clips: Iterable[Clip], model: Encoder | None = None) -> Iterator[Clip]:
         """With the model's class numbers, and without the classes that it does not know."""
-        table = class_table(self.dataset, self.model.classes)
+        table = class_table(self.dataset, (model or self.model).classes)
         for clip in clips:
             yield clip._replace(frames=(Frame(image, labels.renumbered(table)) for image, labels in clip.frames))
 
@@ -56,9 +65,9 @@ class Evaluation:
     def _with_control(self, measure: Callable[[Encoder], Metrics], key: str) -> Metrics:
         """The metrics, and `key` again for an untrained encoder over the same detector."""
         metrics = measure(self.model)
-        if self.settings.control and isinstance(self.model, ObjectModel):
+        if self.settings.control and isinstance(self.model, ObjectEncoder):
             torch.manual_seed(self.settings.seed)
-            untrained = ObjectModel(self.model.detector, self.model.network)
+            untrained = build_over(self.model.detector, self.model.network)
             untrained.selection = self.model.selection
             metrics[f"untrained_{key}"] = measure(place(untrained, self.model.device).eval())[key]
         return metrics
@@ -67,7 +76,7 @@ class Evaluation:
         """A probe is never scored on what it was fitted on."""
         if self.split == "train" or "train" not in self.dataset.splits:
             return probes.divide(collect(self.clips()), self.settings.probe.held_out)
-        return collect(_limited(self.clips("train"), self.settings.probe.frames)), collect(self.clips())
+        return collect(_limited(self.clips("train"), self.settings.probe.frames, whole=True)), collect(self.clips())
 
     def detection(self, out: Path) -> Metrics:
         self.moving = False
@@ -83,12 +92,29 @@ class Evaluation:
         return score.result() | {"frames": frames, "classes": score.by_class()}
 
     def reconstruction(self, out: Path) -> Metrics:
-        if not isinstance(self.model, ObjectModel):
-            raise InputError(
-                f"a {self.model.kind} model has no decoder; reconstruction needs ssdir, ssdir_yolo or rdir"
-            )
-        self._sheet(self.model, out / "reconstruction.png")
-        return mean_squared_errors(self.model, ((each.clips, each.reset) for each in chunks(self.model, self.clips())))
+        model, settings, fid = drawing(self.model), self.settings, None
+        limits, samples = settings.drawing, isinstance(model, DetDiff)
+        if samples if settings.fid is None else settings.fid:
+            reference = self.clips(self.dataset.first("train"))
+            try:
+                inception = ImageNetFeatures(settings.inception, "inception", model.device)
+            except InputError as error:
+                raise InputError(f"{error}; or do without FID, with fid=false") from None
+            fid = Fid(inception, model, _limited(reference, limits.reference_frames))
+        self._sheet(model, out / "reconstruction.png")
+        clips = _limited(self.clips(), limits.frames) if samples or fid else self.clips()
+        return fidelity(model, clips, range(settings.seed, settings.seed + (limits.seeds if samples else 1)), fid)
+
+    def removal(self, out: Path) -> Metrics:
+        model, name = drawing(self.model), self.settings.oracle
+        oracle = detector_of(place(load(name, diffusion=False), model.device) if name else model)
+        removal = Removal(model, oracle, self.settings.seed)
+        clips = _limited(self._relabelled(self.clips(), oracle), self.settings.drawing.frames)
+        for chunk, scene in scenes(model, clips):
+            removal.add(chunk.clips[0], scene, [each.frame.labels for each in chunk.places])
+        assert removal.sheet
+        removal.sheet.save(out / "removal.png")
+        return removal.result() | {"oracle": name or "the model's own frozen detector"}
 
     def classification(self, out: Path) -> Metrics:
         probe = self.settings.probe
@@ -135,14 +161,16 @@ class Evaluation:
         return self._with_control(measure, "hota")
 
 
-def _limited(clips: Iterable[Clip], frames: int) -> Iterator[Clip]:
-    """The first clips, until they hold this many frames."""
+def _limited(clips: Iterable[Clip], frames: int, *, whole: bool = False) -> Iterator[Clip]:
+    """The first clips, until they hold this many frames. The last is cut short unless they must be `whole`."""
 
     def counted(clip: Clip) -> Iterator[Frame]:
         nonlocal frames
         for frame in clip.frames:
             frames -= 1
             yield frame
+            if frames <= 0 and not whole:
+                return
 
     for clip in clips:
         yield clip._replace(frames=counted(clip))
@@ -152,9 +180,15 @@ def _limited(clips: Iterable[Clip], frames: int) -> Iterator[Clip]:
 
 @torch.no_grad()
 def evaluate(settings: EvaluateSettings) -> Path:
-    evaluation = Evaluation(prepare(settings), open_data(settings), settings)
+    keep_freed_memory()
+    model = prepare(settings, diffusion=settings.task in ("reconstruction", "removal"))
+    evaluation: Answering | Evaluation
+    if settings.task == "vqa":
+        evaluation = Answering(model, settings)
+    else:
+        evaluation = Evaluation(model, open_data(settings), settings)
     with whole_or_nothing(settings.out, settings.task, settings, (f"{settings.task}.png", "tracks")) as out:
-        metrics = getattr(evaluation, settings.task)(out)
+        metrics = evaluation(out)
         write_metrics(out, metrics | {"split": evaluation.split})
     print(", ".join(f"{key} {value:.4g}" for key, value in metrics.items() if isinstance(value, float)))
     print(f"Wrote {out}")

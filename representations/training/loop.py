@@ -21,7 +21,7 @@ from representations.checkpoint import save, to_plain, write_plain
 from representations.datasets.store import Batch, Windows
 from representations.encoder import Encoder, evaluating
 from representations.evaluation.pictures import SHEET_FRAMES, sheet
-from representations.hardware import choose_precision
+from representations.hardware import autocast, choose_precision
 from representations.training.augment import augment, fit_size
 from representations.training.optimiser import Optimisers
 from representations.training.settings import SequenceStage, StageName, TrainSettings
@@ -81,7 +81,7 @@ class Loop:
             raise KeyboardInterrupt
 
     def _autocast(self) -> AbstractContextManager[Any]:
-        return torch.autocast(self.model.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+        return autocast(self.model.device, self.dtype)
 
     def _seed(self, step: int) -> None:
         """Every draw depends on the step alone, so a resumed run repeats an unbroken one."""

@@ -31,7 +31,7 @@ from representations.diffusion.model import DetDiff
 from representations.encoder import Encoder
 from representations.evaluation.detection import DetectionScore
 from representations.evaluation.reconstruction import mean_squared_errors
-from representations.hardware import choose_device
+from representations.hardware import choose_device, keep_freed_memory
 from representations.layers import as_images
 from representations.networks import DetDiffNetwork, EncoderNetwork
 from representations.objects.encoder import ObjectEncoder
@@ -51,6 +51,7 @@ def train(settings: TrainSettings, given: Collection[str] = ()) -> Path:
     `given` are the keys that the user set, so that one which `init=` overrules is not ignored in silence.
     """
     started, device = time.monotonic(), choose_device(settings.device)
+    keep_freed_memory()
     torch.manual_seed(settings.seed)
     model, progress = _starting_point(settings)
     stages = _stages_left(settings, model, progress)

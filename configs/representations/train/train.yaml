@@ -182,9 +182,9 @@ rdir:
     clip_length: 10
 
 detdiff:
-  steps: 3000
+  steps: 1500
   batch_size: 16
-  learning_rate: 0.003
+  learning_rate: 0.004
   augmented: false
   kl_delay: 0.05  # share of the steps with no KL term
   kl_ramp: 0.2  # and over which its weight then rises to kl_weight
@@ -202,6 +202,7 @@ detdiff:
     samples: 10  # the most objects in one training frame
     sample_overlap: ${selection.overlap}  # drawn cells that overlap more count as one object; 1 keeps them all
     negative_share: 0.01  # of the cells, added from those that were not drawn
+    jitter: 4  # the most pixels by which the encoder's frame is shifted against the decoder's in training
     object_weight: 10
     kl_weight: 0.0001
     decoder:

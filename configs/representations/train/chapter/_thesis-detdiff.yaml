@@ -22,6 +22,7 @@ detdiff:
     samples: 10
     sample_overlap: 1
     negative_share: 0.01
+    jitter: 0
     object_weight: 10
     kl_weight: 0.1
     decoder:
@@ -31,6 +32,7 @@ detdiff:
         layers: 2
         heads: 24
         groups: 32
+        time_width: 768
         middle: true
         self_attention: true
         rotary: false

@@ -3,14 +3,13 @@
 layout: slim
 thumbnail: 4
 selection: {threshold: 0.25}
-validation: {frames: 400}
+validation: {frames: 400, times: 4}
 yolo: {steps: 3000, batch_size: 32}
 detdiff:
-  steps: 12000
+  steps: 4000
   network:
     mixer_width: 48
     what_size: 64
     what_width: 64
     decoder:
-      autoencoder: {patch: 16, channels: 48}
-      unet: {widths: [96], heads: 2}
+      autoencoder: {channels: 20}

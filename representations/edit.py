@@ -1,0 +1,32 @@
+"""Reconstruct a picture from its objects, and remove or move some of them.
+
+  python -m representations.edit model=RUN source=IMAGE
+  python -m representations.edit model=RUN source=IMAGE remove=2 'move=[0,0.8,0.25]'
+
+With no edit, it lists the objects and their numbers.
+"""
+
+from pathlib import Path
+
+from configs.command import run
+from configs.compose import Primary
+from configs.schema import InputError
+from representations.evaluation.settings import EditSettings
+from representations.shipped import locate
+
+PRIMARY = Primary("edit", ("representations/evaluate",))
+
+
+def main(primary: Primary, overrides: list[str]) -> Path:
+    settings = EditSettings.checked(primary.compose(overrides))
+    locate(settings.model)
+    if not settings.source.is_file():
+        raise InputError(f"source={settings.source} is not an image file")
+
+    from representations.editing import edit
+
+    return edit(settings)
+
+
+if __name__ == "__main__":
+    run(main, PRIMARY, __doc__)

@@ -1,0 +1,119 @@
+"""Take a picture apart into objects, change them, and draw it again."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from configs.output import write_metrics
+from configs.schema import InputError
+from representations.datasets.files import read_image, resized
+from representations.encoder import Encoder, ObjectLatents
+from representations.evaluation.pictures import numbered
+from representations.evaluation.settings import EditSettings
+from representations.inference import prepare
+from representations.layers import as_frames
+from representations.objects.encoder import ObjectEncoder, Scene
+from representations.results import whole_or_nothing
+
+NUMBERED, RECONSTRUCTION, EDITED = "objects.png", "reconstruction.png", "edited.png"
+
+
+def drawing(model: Encoder) -> ObjectEncoder:
+    """The model, if it can turn latents back into pictures."""
+    if isinstance(model, ObjectEncoder) and model.can_draw:
+        return model
+    if model.kind == "detdiff":
+        raise InputError("this detdiff model has no decoder; use the model.pt of a run of model=detdiff")
+    raise InputError(f"a {model.kind} model has no decoder; this needs ssdir, ssdir_yolo, rdir or detdiff")
+
+
+def without(scene: Scene, chosen: Tensor) -> Scene:
+    """The scene with the `chosen` (N, K) slots emptied."""
+    return scene._replace(objects=scene.objects._replace(present=scene.objects.present * ~chosen).blanked())
+
+
+def moved(scene: Scene, chosen: Tensor, centres: Tensor) -> Scene:
+    """The scene with the `chosen` (N, K) slots' boxes at each frame's centre in `centres` (N, 2)."""
+    where = scene.objects.where
+    centres = torch.where(chosen[..., None], centres[:, None], where[..., :2])
+    return scene._replace(objects=scene.objects._replace(where=torch.cat([centres, where[..., 2:]], -1)))
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One image as objects. Each edit returns a new picture, in which the other objects keep their numbers."""
+
+    model: ObjectEncoder
+    scene: Scene  # a batch of one
+    size: tuple[int, int]  # height and width of the image that it came from
+
+    @classmethod
+    @torch.no_grad()
+    def of(cls, model: Encoder, image: np.ndarray) -> Self:
+        """From (H, W, 3) uint8 RGB of any size."""
+        clips = torch.tensor(resized(image, model.image_size), device=model.device)[None, None]
+        model = drawing(model)
+        return cls(model, model.infer(clips, *model.fresh(clips))[0], (image.shape[0], image.shape[1]))
+
+    @property
+    def objects(self) -> ObjectLatents:
+        """Those that are left, most confident first. Before any is removed, an object's number is its row."""
+        return self.scene.objects.of_frame(0)
+
+    def without(self, number: int) -> Self:
+        return replace(self, scene=without(self.scene, self._slot(number)))
+
+    def moved(self, number: int, x: float, y: float) -> Self:
+        """With that object's centre at `x` and `y`, in fractions of the image from its top left."""
+        if not (0 <= x <= 1 and 0 <= y <= 1):
+            raise InputError(f"cannot move to ({x:g}, {y:g}): a place is in fractions of the image, from 0 to 1")
+        centre = torch.tensor([[x, y]], dtype=torch.float32, device=self.model.device)
+        return replace(self, scene=moved(self.scene, self._slot(number), centre))
+
+    @torch.no_grad()
+    def draw(self, seed: int = 0) -> Image.Image:
+        """Drawn at the model's size, and stretched back to the image's."""
+        frame = as_frames(self.model.draw(self.scene, seed))[0].cpu().contiguous().numpy()
+        return Image.fromarray(resized(frame, self.size))
+
+    def _slot(self, number: int) -> Tensor:
+        present = self.scene.objects.present
+        numbers = present[0].nonzero()[:, 0].tolist()
+        if number not in numbers:
+            raise InputError(f"there is no object {number}; the picture has {', '.join(map(str, numbers)) or 'none'}")
+        return (torch.arange(present.shape[1], device=present.device) == number)[None]
+
+
+def edit(settings: EditSettings) -> Path:
+    """The work of `representations.edit`."""
+    image = read_image(settings.source)
+    edited = picture = Picture.of(prepare(settings, diffusion=True), image)
+    for number, x, y in settings.move:
+        edited = edited.moved(number, x, y)
+    for number in settings.remove:
+        edited = edited.without(number)
+
+    objects, names = picture.objects, picture.model.classes
+    found = [
+        {"class": names[label], "confidence": confidence, "box": box}
+        for label, confidence, box in zip(
+            objects.label.tolist(), objects.present.tolist(), objects.where.tolist(), strict=True
+        )
+    ]
+    with whole_or_nothing(settings.out, "edit", settings, (NUMBERED, RECONSTRUCTION, EDITED)) as out:
+        numbered(Image.fromarray(image), objects).save(out / NUMBERED)
+        picture.draw(settings.seed).save(out / RECONSTRUCTION)
+        if edited is not picture:
+            edited.draw(settings.seed).save(out / EDITED)
+        write_metrics(out, {"objects": found})
+    for number, each in enumerate(found):
+        print(
+            f"object {number}: {each['class']} ({each['confidence']:.0%}) at {each['box'][0]:.2f}, {each['box'][1]:.2f}"
+        )
+    print(f"Found {len(found)} objects. Wrote {out}")
+    return out
