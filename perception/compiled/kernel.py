@@ -22,8 +22,8 @@ TILE = 12  # pixels at once: with two planes each, their sums fill 24 of the 32 
 PASS = np.dtype([("pixels", "i8", 2), ("taps", "i8", 2), ("weights", "i8"), ("bias", "i8"), ("planes", "i8", 2),
                  ("width", "i8"), ("slope", "f4")], align=True)  # fmt: skip
 # A frame less its surroundings, which are the mean colours of blocks of so many pixels, interpolated. With no block,
-# the frame itself. A `knee` above 0, in grey levels, squashes each difference d to d / (|d| + knee).
-IMAGE = np.dtype([("start", "i8"), ("block", "i8", 2), ("knee", "f4")], align=True)
+# less a `level`. A `knee` above 0 squashes each difference d to d / (|d| + knee). Both are in grey levels.
+IMAGE = np.dtype([("start", "i8"), ("block", "i8", 2), ("level", "f4"), ("knee", "f4")], align=True)
 
 
 class Tables(NamedTuple):
@@ -162,7 +162,7 @@ def _enter(frame: np.ndarray, image: Any, memory: np.ndarray) -> None:
     """Write the frame as an `IMAGE`, inside a border of one pixel."""
     height, length = frame.shape
     rows, columns, knee = image.block[0], image.block[1], image.knee
-    water = _surroundings(frame, rows, columns) if rows else np.zeros((1, length), np.float32)
+    water = _surroundings(frame, rows, columns) if rows else np.full((1, length), image.level, np.float32)
     values = np.empty(length, np.float32)
     for y in range(height):
         above, below, share = _between(y, height, len(water))

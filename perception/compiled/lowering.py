@@ -1,7 +1,7 @@
 """Moving the convolutions that follow from the frames out of a traced graph and into a `Program`."""
 
 from collections.abc import Collection, Mapping
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -91,12 +91,13 @@ class _Reader:
         if name in self._images or seen.shape[1:] != (3, *size):
             return self._images.get(name)
         blocks = [(side, side) for side in BLOCKS if side <= min(size)]
-        knees = {255 * each.item() for each in self._constants.values() if each.size == 1 and 0 < each.item() <= 1}
-        for block, knee in product([(0, 0), size, *blocks], [0, *sorted(knees)]):
+        greys = sorted({0, *(255 * each.item() for each in self._constants.values() if each.size == 1)})
+        greys = [grey for grey in greys if 0 <= grey <= 255]
+        for form in chain(product([(0, 0)], greys, [0]), product([size, *blocks], [0], greys)):
             trial = Builder(*size)
-            image = trial.image(block, knee)
+            image = trial.image(*form)
             if np.allclose(trial.program([image])(self._frames)[0] * image.scale, seen, rtol=2**-8, atol=1e-4):
-                return self._images.setdefault(name, self._builder.image(block, knee))
+                return self._images.setdefault(name, self._builder.image(*form))
         return None
 
     def _convolution(self, output: str, slope: float) -> Map | None:

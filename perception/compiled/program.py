@@ -68,10 +68,10 @@ class Builder:
         self._height, self._width, self._size = height, width, 0
         self._parts = {name: [np.empty(0, kind)] for name, kind in KINDS.items()}
 
-    def image(self, block: Sequence[int], knee: float) -> Map:
+    def image(self, block: Sequence[int], level: float, knee: float) -> Map:
         """The frame as a `kernel.IMAGE`, with pixels in 0..1."""
         start = self._reserve(3 * (self._height + 2) * (self._width + 2))
-        self._append("images", [(start, block, knee)])
+        self._append("images", [(start, block, level, knee)])
         channels = start + 3 * (self._width + 3) + np.arange(3)
         return Map(channels, self._height, self._width, stride=3, scale=1 if knee else 1 / 255)
 

@@ -63,7 +63,8 @@ def noise(size):
 
 
 @pytest.mark.parametrize(
-    ("size", "prepare"), [((10, 14), centred), ((26, 8), lambda images: images), ((18, 14), LocalContrast((18, 14), 8))]
+    ("size", "prepare"),
+    [((10, 14), centred), ((26, 8), lambda images: images - 0.4), ((18, 14), LocalContrast((18, 14), 8))],
 )
 def test_a_program_computes_what_torch_does(size, prepare):
     frames = noise(size)
@@ -114,9 +115,9 @@ def test_the_faintest_gates_stand_far_above_the_rounding(starts):
     assert (gate > 5 * rounding).all()
 
 
-@pytest.mark.parametrize("vision", ["bbox", "rdir"])
+@pytest.mark.parametrize("vision", ["bbox", "ssdir", "rdir"])
 def test_the_shipped_models_find_the_same_gates(vision, starts):
-    perception = DetectorExits("pretrained", ["box"]) if vision == "bbox" else ObjectSlots("pretrained-rdir")
+    perception = DetectorExits("pretrained", ["box"]) if vision == "bbox" else ObjectSlots(f"pretrained-{vision}")
     graph, *found = both(perception, starts[0])
     ours, theirs = (torch.from_numpy(each.reshape(len(each), -1)[:, :5]) for each in found)
     sure = theirs[:, 0] > 0.3
