@@ -5,8 +5,9 @@ import os
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
+from unittest.mock import patch
 
 from configs.schema import InputError
 
@@ -50,7 +51,7 @@ def ray_session(workers: int, address: str | None = None) -> Iterator[Any]:
         if address:
             _join(ray, address)
         else:
-            with _one_thread_each():
+            with _one_thread_each(), _no_autoscaler(ray):
                 ray.init(
                     address="local",
                     num_cpus=workers,  # Ray starts this many workers ahead of time, and in parallel
@@ -74,6 +75,11 @@ def _join(ray: Any, address: str) -> None:
         ray.init(address=address, logging_level=logging.ERROR)
     except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(f"cannot join the Ray cluster at {address}: {' '.join(str(error).split())}") from None
+
+
+def _no_autoscaler(ray: Any) -> AbstractContextManager[Any]:
+    """A cluster of one machine never grows, and the process that would see to that takes a second to start."""
+    return patch.object(ray._private.node.Node, "start_monitor", create=True)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,6 +27,14 @@ log = logging.getLogger(__name__)
 
 class Worker:
     """The actor. Arguments and results travel as one pickle, which is several times cheaper than Ray's own handling."""
+
+    def __init__(self) -> None:
+        # This imports scipy.linalg only to see whether there is a BLAS, which no kernel calls: a sixth of our start.
+        if "scipy.linalg" not in sys.modules:
+            sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
+            import numba.np.arraymath  # noqa: F401
+
+            del sys.modules["scipy.linalg"]
 
     def start(self, factory: Factory, num_envs: int) -> bytes:
         def build() -> dict[str, Any]:
