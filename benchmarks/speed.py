@@ -1,13 +1,10 @@
-"""Speed on one core: the env through Gymnasium, each perception, and the exported controller.
+"""Speed on one core at many sizes: the env through Gymnasium, each perception, and the exported controller.
 
 python benchmarks/speed.py
 """
 
 import itertools
-import time
-from collections.abc import Callable
 
-import gymnasium
 import numpy as np
 import torch
 
@@ -15,65 +12,38 @@ from agents import model_file
 from agents.graph import graph_of
 from agents.settings import TRAIN, TrainSettings
 from agents.vision import perception_of
-from envs.make import env_settings
+from benchmarks.measuring import rates
+from benchmarks.objects import seeing, staged
+from benchmarks.simulators import stepping
 from perception.eyes import eyes_of
 from perception.onnx_runner import session_of
-from sim.twin import Twin
+from sim.state import SENSORS
 
-GATE = "AUVNav/Gate-v0"
-SECONDS = 1.5  # for each figure
-
-
-def rate(function: Callable[[], object]) -> float:
-    """Calls per second."""
-    function()
-    calls, began = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - began) < SECONDS:
-        function()
-        calls += 1
-    return calls / elapsed
+SECONDS = 1  # for each figure
 
 
-def env_steps(num_envs: int | None, image_size: tuple[int, int] | None) -> float:
-    """With random actions, resets included. `num_envs=None` is the single env."""
-    actions = itertools.cycle(np.random.default_rng(0).uniform(-1, 1, (256, num_envs or 1, 4)))
-    if num_envs:
-        batch = gymnasium.make_vec(GATE, num_envs, image_size=image_size, autoreset_mode="SameStep")
-        batch.reset(seed=0)
-        return num_envs * rate(lambda: batch.step(next(actions)))
-    env = gymnasium.make(GATE, image_size=image_size)
-    env.reset(seed=0)
-    return rate(lambda: any(env.step(next(actions)[0])[2:4]) and env.reset())
-
-
-def perceived_frames(vision: str, count: int = 64) -> float:
-    """As a worker runs it."""
-    eyes = eyes_of(
-        perception_of(TrainSettings.checked(TRAIN.compose([f"vision={vision}"])).vision), torch.device("cpu")
-    )
-    twin = Twin(env_settings(), count, eyes.image_size)
-    twin.stage(np.arange(count), distractors=True, gate_shown=True)
-    inputs = twin.render(), eyes.initial_state.repeat(count, 0), np.zeros(count, bool)
-    return count * rate(lambda: eyes.run(*inputs))
+def perceived_frames(vision: str) -> list[float]:
+    """As a worker runs it, in float32 and in bfloat16."""
+    perception = perception_of(TrainSettings.checked(TRAIN.compose([f"vision={vision}"])).vision)
+    runs = (eyes_of(perception, torch.device("cpu"), precision=each).run for each in (torch.float32, torch.bfloat16))
+    return rates(SECONDS, *(seeing(run, perception) for run in runs))
 
 
 def controller_steps() -> float:
     model = model_file.load("pretrained")
-    session = session_of(graph_of(model))
-    twin = Twin(env_settings(), 1, model.controller.image_size)
-    twin.reset(None, 0)
-    state = model.controller.initial_state(1).numpy()
-    inputs = {"frames": twin.render(), "sensors": twin.state["sensors"], "state": state, "reset": np.zeros(1, bool)}
-    return rate(lambda: session.run(None, inputs))
+    session, state = session_of(graph_of(model)), model.controller.initial_state(1).numpy()
+    frames, sensors = staged(1, model.controller.image_size), np.zeros((1, SENSORS), np.float32)
+    inputs = {"frames": frames, "sensors": sensors, "state": state, "reset": np.zeros(1, bool)}
+    return rates(SECONDS, lambda: len(session.run(None, inputs)[0]))[0]
 
 
 def main() -> None:
     torch.set_num_threads(1)
-    for size, num_envs in itertools.product((None, (64, 64), (96, 96), (120, 160), (416, 416)), (None, 64, 2048)):
-        if num_envs != 2048 or size != (416, 416):
-            print(f"env, image_size={size}, num_envs={num_envs}: {env_steps(num_envs, size):,.0f} steps/s")
+    for size, num_envs in itertools.product((None, (64, 64), (96, 96), (120, 160), (416, 416)), (None, 1, 64, 2048)):
+        (rate,) = rates(SECONDS, stepping(num_envs, size))
+        print(f"env, image_size={size}, num_envs={num_envs}: {rate:,.0f} steps/s")
     for vision in ("basic", "raw", "bbox", "yolo", "ssdir", "rdir"):
-        print(f"vision={vision}: {perceived_frames(vision):,.0f} frames/s")
+        print("vision={}: {:,.0f} frames/s in float32, {:,.0f} in bfloat16".format(vision, *perceived_frames(vision)))
     print(f"exported controller: {1000 / controller_steps():.3f} ms a step")
 
 

@@ -19,9 +19,6 @@ SUFFIXED = tuple(f"{base}-{suffix}" for base in ("basic", "raw", "conv") for suf
 ONCE = ("oracle", "yolo", *SUFFIXED)  # `default` is another name for bbox
 OTHER_REWARDS = ("position", "velocity", "noangvel")  # with bbox, as in the thesis
 
-# glibc hands large blocks back to the system at once, and faulting them in again takes a third of a conv run.
-KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**32)}
-
 RUNS = [
     *(("complex", vision, seed) for seed in SEEDS for vision in REPEATED),
     *(("complex", vision, SEEDS[0]) for vision in ONCE),
@@ -31,7 +28,7 @@ RUNS = [
 
 def command(module: str, *overrides: str) -> bool:
     # Many single-threaded runs side by side use the cores better than Ray does for one.
-    alone = {**os.environ, "OMP_NUM_THREADS": "1", **KEEP_MEMORY}
+    alone = {**os.environ, "OMP_NUM_THREADS": "1"}
     done = subprocess.run([sys.executable, "-m", module, *overrides], env=alone, capture_output=True, text=True)
     verdict = done.stderr.splitlines()[-1:] if done.returncode else done.stdout.splitlines()[:1]
     print(overrides[0], *verdict, flush=True)

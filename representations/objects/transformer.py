@@ -7,6 +7,8 @@ placed by a single matrix product, and no object is ever warped to a full-size i
 import torch
 from torch import Tensor
 
+DEEPEST = -9  # behind the nearest object. It keeps a far one that is alone at a pixel from vanishing in rounding.
+
 
 def _tent(positions: Tensor, count: int, spacing: Tensor) -> Tensor:
     """(..., samples, count) linear weights that read `count` pixels at `positions`, anti-aliased when shrinking."""
@@ -21,7 +23,7 @@ def _span(where: Tensor, axis: int, pixels: int) -> tuple[Tensor, Tensor]:
     return where[..., axis, None] * pixels - length / 2, length
 
 
-def _placing(where: Tensor, axis: int, pixels: int, size: int) -> Tensor:
+def placing(where: Tensor, axis: int, pixels: int, size: int) -> Tensor:
     """(N, K, pixels, size): each image pixel from the patch's. A row sums to the share of it that the box covers."""
     start, length = _span(where, axis, pixels)
     edges = torch.arange(pixels, device=where.device) - start
@@ -65,9 +67,8 @@ def merge_weighted(patches: Tensor, where: Tensor, depth: Tensor, present: Tenso
         behind: (N, 3, H, W) what shows where there is no object.
     """
     height, width = behind.shape[2:]
-    rows, columns = _placing(where, 1, height, patches.shape[-1]), _placing(where, 0, width, patches.shape[-1])
-    # The floor keeps a far object that is alone at a pixel from vanishing in rounding.
-    weights = (depth - depth.detach().amax(1, keepdim=True)).clamp(min=-9).exp() * present
+    rows, columns = placing(where, 1, height, patches.shape[-1]), placing(where, 0, width, patches.shape[-1])
+    weights = (depth - depth.detach().amax(1, keepdim=True)).clamp(min=DEEPEST).exp() * present
     opacity = _cover(present, rows, columns).clamp(max=1)
     blend = _paste(patches * weights[..., None, None, None], rows, columns)
     return blend * (opacity / (_cover(weights, rows, columns) + 1e-9)) + behind * (1 - opacity)
@@ -81,7 +82,7 @@ def merge_sorted(patches: Tensor, where: Tensor, depth: Tensor, present: Tensor,
     for slot in depth.argsort(dim=1, stable=True).split(1, dim=1):
         box, shown = where[frames, slot], present[frames, slot]
         if shown.any():
-            rows, columns = _placing(box, 1, height, patches.shape[-1]), _placing(box, 0, width, patches.shape[-1])
+            rows, columns = placing(box, 1, height, patches.shape[-1]), placing(box, 0, width, patches.shape[-1])
             painted = _paste(patches[frames, slot] * shown[..., None, None, None], rows, columns)
             canvas = painted + canvas * (1 - _cover(shown, rows, columns))
     return canvas

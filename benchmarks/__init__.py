@@ -1,0 +1,1 @@
+"""Measurements of speed, and the thesis's study. None of it ships in the wheel."""

@@ -1,0 +1,80 @@
+"""The shipped SSDIR and RDIR on one core, beside their plain form, at the default batch sizes."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from benchmarks.measuring import Effort, Figure, cores, rates
+from benchmarks.plain import PlainModel
+from envs.make import env_settings
+from perception.base import Perception
+from perception.eyes import TorchRunner, eyes_of
+from perception.trained import ObjectSlots
+from perception.wrapper import Run
+from representations import checkpoint
+from representations.encoder import Targets
+from representations.hardware import choose_precision, keep_freed_memory
+from representations.objects.model import ObjectModel
+from representations.train import PRIMARY
+from representations.training.optimiser import Optimisers
+from representations.training.settings import TrainSettings
+from sim.twin import Twin
+
+CPU = torch.device("cpu")
+FRAMES = 64  # that are encoded at once
+
+
+def objects(effort: Effort) -> Iterator[Figure]:
+    torch.set_num_threads(1)
+    keep_freed_memory()
+    precision = choose_precision("auto", CPU)
+    for name in ("ssdir", "rdir"):
+        model: Any = checkpoint.load(f"pretrained-{name}")
+        forms = model, checkpoint.place(PlainModel(model), CPU).eval()
+        settings = TrainSettings.checked(PRIMARY.compose([f"model={name}"]))
+        size = settings.stage(name).batch_size, model.clip_length  # type: ignore[arg-type]
+        clips = torch.from_numpy(staged(size[0] * size[1], model.image_size)).unflatten(0, size)
+
+        slots = ObjectSlots(model).eval()
+        runs = eyes_of(slots, CPU, precision=precision).run, TorchRunner(slots, CPU)
+        with cores(1):
+            alone = rates(effort.seconds / 2, *(seeing(run, slots) for run in runs))
+            drawn = rates(effort.seconds / 2, *(partial(_redrawn, form, clips) for form in forms))
+            trained = rates(effort.seconds, *(_training(form, clips, settings, precision) for form in forms))
+        yield Figure(f"{name.upper()} training", trained[0], "frames/s", "The plain form", trained[1], target=3)
+        yield Figure(f"{name.upper()} encoding and drawing", drawn[0], "frames/s", "The plain form", drawn[1], target=3)
+        yield Figure(f"{name.upper()} encoding alone", alone[0], "frames/s", "The same layers in torch", alone[1])
+
+
+def staged(count: int, image_size: tuple[int, int] | None) -> np.ndarray:
+    twin = Twin(env_settings(), count, image_size)
+    twin.stage(np.arange(count), distractors=True, gate_shown=True)
+    return twin.render()
+
+
+def seeing(run: Run, perception: Perception) -> Callable[[], int]:
+    """Each call encodes some frames and returns how many."""
+    inputs = staged(FRAMES, perception.image_size), perception.initial_state(FRAMES).numpy(), np.zeros(FRAMES, bool)
+    return lambda: len(run(*inputs)[1])
+
+
+@torch.no_grad()
+def _redrawn(model: ObjectModel, clips: Tensor) -> int:
+    return len(model.draw(model.infer(clips, *model.fresh(clips))[0]))
+
+
+def _training(model: ObjectModel, clips: Tensor, settings: TrainSettings, precision: torch.dtype) -> Callable[[], int]:
+    optimisers, unlabelled = Optimisers(model.train(), settings.optimiser, precision), Targets(*torch.empty(2, 0))
+
+    def step() -> int:
+        with torch.autocast("cpu", torch.bfloat16, enabled=precision == torch.bfloat16):
+            loss = torch.stack(list(model.losses(clips, unlabelled).values())).sum()
+        loss.backward()
+        optimisers.step(peak_rate=1e-4, step=0, steps=1)
+        return clips.shape[0] * clips.shape[1]
+
+    return step
