@@ -12,5 +12,5 @@ tiny_yolo:
     coord_weight: 1
     noobj_weight: 1
 yolo:
-  steps: 8000
+  steps: 6000
   network: {local_contrast: 8}
