@@ -17,16 +17,16 @@ from representations.train import PRIMARY
 from representations.training.settings import TrainSettings
 
 BRIEF = "steps=2000", "num_envs=24"
+UNSCORED = "evaluation.episodes=1", "evaluation.final_episodes=1"
 
-# Each side's fastest settings in a search on other seeds; docs/performance.md lists what was tried.
-OURS = "workers=0", "num_envs=192", "algo.minibatches=4", "steps=300000"
-STOCK = "num_envs=32", "algo.minibatches=1", "steps=300000"
-RACE_TARGET = 4
-PATIENCE = 4.5  # times our own time, after which the rival is stopped
+# The soonest at 90 % in a search on other seeds, for both sides. docs/performance.md lists what was tried.
+RACING = "num_envs=64", "algo.minibatches=2", "steps=300000"
+PATIENCE = 5  # times our own time, after which the rival is stopped
 
 
 class Trained(NamedTuple):
     seconds: float
+    started: float  # seconds until the first decision
     ready: float  # seconds until the first update was done
     reached: float | None  # seconds until success over the latest training episodes was `GOAL`
     metrics: dict[str, Any]
@@ -35,10 +35,11 @@ class Trained(NamedTuple):
 def train(effort: Effort, *overrides: str) -> Trained:
     with scratch() as folder:
         done = command("agents.train", [*overrides, *BRIEF * effort.rehearsal, f"out={folder}"])
-        curve = EventAccumulator(str(folder)).Reload().Scalars("episodes/success")
+        events = EventAccumulator(str(folder)).Reload()
+        started, curve = events.FirstEventTimestamp() - done.began, events.Scalars("episodes/success")
         reached = next((point.wall_time - done.began for point in curve if point.value >= GOAL), None)
         metrics = json.loads((folder / "metrics.json").read_text())
-    return Trained(done.seconds, curve[0].wall_time - done.began, reached, metrics)
+    return Trained(done.seconds, started, curve[0].wall_time - done.began, reached, metrics)
 
 
 def main_job(effort: Effort) -> Iterator[Figure]:
@@ -59,17 +60,23 @@ def main_job(effort: Effort) -> Iterator[Figure]:
 
 def race(effort: Effort) -> Iterator[Figure]:
     for seed in effort.seeds:
-        measure, run = f"Time to 90 % success, seed {seed}", train(effort, *OURS, f"seed={seed}")
+        measure, run = (
+            f"Time to 90 % success, seed {seed}",
+            train(effort, *RACING, f"seed={seed}", "workers=0", *UNSCORED),
+        )
         deadline = time.time() + PATIENCE * (run.reached or run.seconds)
-        rival = command("benchmarks.stock", [deadline, *STOCK, f"seed={seed}", *BRIEF * effort.rehearsal])
-        *_, state, finish = rival.output.splitlines()
+        rival = command("benchmarks.stock", [deadline, *RACING, f"seed={seed}", *BRIEF * effort.rehearsal])
+        finish = json.loads(rival.output.splitlines()[-1])
+        peer = f"Stock RecurrentPPO over SubprocVecEnv ({finish['success']:.0%} after {finish['decisions']:,})"
         if run.reached is None:
-            yield Figure(measure, None, "s", f"never; the rival had {state}")
+            yield Figure(measure, None, "s", f"never. {peer}")
             continue
-        stopped = finish == "never"
-        seconds = rival.seconds if stopped else float(finish) - rival.began
-        peer = f"Stock RecurrentPPO over SubprocVecEnv ({state})"
-        yield Figure(measure, run.reached, "s", peer, seconds, RACE_TARGET, lower_is_better=True, cut_off=stopped)
+        for name, ours, theirs in (
+            ("start-up included", run.reached, finish["ended"] - rival.began),
+            ("from the first decision", run.reached - run.started, finish["ended"] - finish["started"]),
+        ):
+            stopped = finish["success"] < GOAL
+            yield Figure(f"{measure}, {name}", ours, "s", peer, theirs, 4, lower_is_better=True, cut_off=stopped)
 
 
 def on_a_gpu(effort: Effort, device: str = "cuda") -> Iterator[Figure]:

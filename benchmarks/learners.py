@@ -4,6 +4,7 @@ All three learners step our batched env with the true box as input, so what diff
 """
 
 import logging
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -98,6 +99,7 @@ def _rllib(settings: TrainSettings, factory: EnvFactory) -> Iterator[Callable[[]
             """It would make a folder under the user's home."""
 
     logging.getLogger("ray.rllib").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", ".*Overriding environment")  # RLlib registers its own name each time
     algo, policy, batch = settings.algo, settings.policy, settings.algo.rollout * settings.num_envs
     register_env("flat", partial(_Flat, factory, algo.reward_scale))
     network = {"fcnet_hiddens": list(policy.layers), "fcnet_activation": "relu", "vf_share_layers": False}

@@ -3,6 +3,7 @@
 As a program, it is our rival in the race to 90 %: one process for each env, and the same detector in each.
 """
 
+import json
 import sys
 import time
 from collections import deque
@@ -93,16 +94,16 @@ class _Finish(BaseCallback):
         self.deadline, self.recent = deadline, deque[bool](maxlen=WINDOW)
 
     @property
-    def reached(self) -> bool:
-        return sum(self.recent) >= GOAL * WINDOW
+    def success(self) -> float:
+        return sum(self.recent) / WINDOW
 
     def _on_step(self) -> bool:
         self.recent.extend(info["is_success"] for info in self.locals["infos"] if "is_success" in info)
-        return not self.reached and time.time() < self.deadline
+        return self.success < GOAL and time.time() < self.deadline
 
 
 def main(deadline: float, overrides: list[str]) -> None:
-    """Train until the goal or the `deadline`. The last line is the time of the first, or `never`."""
+    """Train until the goal or the `deadline`. The last line says when, and how far it came."""
     settings = TrainSettings.checked(TRAIN.compose(overrides))
     torch.set_num_threads(1)  # a second thread only takes its core from the envs
     eyes = eyes_of(perception_of(settings.vision), torch.device("cpu"))
@@ -113,10 +114,11 @@ def main(deadline: float, overrides: list[str]) -> None:
     torch.manual_seed(settings.seed)
     np.random.seed(settings.seed)  # noqa: NPY002
     env.seed(env_seed(settings.seed, Purpose.TRAINING))
-    ppo = stock_ppo(env, settings).learn(settings.steps, finish := _Finish(deadline))
-    print(f"success {np.mean(finish.recent or [0]):.0%} after {ppo.num_timesteps} decisions")
-    print(time.time() if finish.reached else "never")
+    ppo, started = stock_ppo(env, settings), time.time()
+    ppo.learn(settings.steps, finish := _Finish(deadline))
+    result = {"started": started, "ended": time.time(), "success": finish.success, "decisions": ppo.num_timesteps}
     env.close()
+    print(json.dumps(result))
 
 
 if __name__ == "__main__":
