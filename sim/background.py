@@ -41,7 +41,10 @@ def basin_of(pool: Pool) -> Record:
     """The pool as it is drawn: above its upright foot, the wall is the quadric that best fits its facets."""
     radius, height = np.array(pool.wall[1:]).T
     squared, linear, constant = np.polyfit(height, radius**2, 2)  # radius² as a polynomial in height
-    return record({**pool.plain(), "foot": radius[0], "quadric": (min(squared, 0.0), linear, constant)})
+    quadric = min(squared, 0.0), linear, constant
+    lip = pool.bowl_curvature - math.sqrt(pool.bowl_curvature**2 - pool.bowl_radius**2)
+    # Heights above which neither the bowl nor the foot can show. The fit may carry the foot into the next facet.
+    return record({**pool.plain(), "foot": radius[0], "quadric": quadric, "lip": lip, "foot_top": height[1]})
 
 
 @part
@@ -49,15 +52,21 @@ def cast(hits: Record, rays: Record, eye: Frame, basin: Record, sun: Vec, sight:
     """Fill in one tile. What lies beyond `sight` metres may be left out."""
     x, y, z = eye.origin
     _hit_planes(hits, rays, eye, basin, sun)
-    lip = basin.bowl_curvature - math.sqrt(basin.bowl_curvature**2 - basin.bowl_radius**2)
     bowl_in_sight = basin.bowl_radius > 0 and math.sqrt(x * x + z * z) - basin.bowl_radius < sight
-    if bowl_in_sight and (y < lip or any_below(hits.y, f32((lip - y) / sight))):
-        _hit_bowl(hits, eye.origin, basin, sun, lip)
+    if bowl_in_sight and _sees_below(hits, basin.lip - y, sight):
+        _hit_bowl(hits, eye.origin, basin, sun)
     for offset in (basin.arc_offset, -basin.arc_offset):
         from_centre = x, y, z + offset
         if basin.foot - math.sqrt(x * x + from_centre[2] ** 2) < sight and _hit_slope(hits, from_centre, basin, sight):
-            _hit_foot(hits, from_centre, basin)
+            if _sees_below(hits, basin.foot_top - y, sight):
+                _hit_foot(hits, from_centre, basin)
             _take_wall(hits, from_centre, sun)
+
+
+@part
+def _sees_below(hits: Record, height: float, sight: float) -> bool:
+    """Whether any ray is below this height over the eye anywhere within sight."""
+    return height > 0 or any_below(hits.y, f32(height / sight))
 
 
 @part
@@ -76,11 +85,11 @@ def _hit_planes(hits: Record, rays: Record, eye: Frame, basin: Record, sun: Vec)
 
 
 @part
-def _hit_bowl(hits: Record, origin: Vec, basin: Record, sun: Vec, lip_height: float) -> None:
+def _hit_bowl(hits: Record, origin: Vec, basin: Record, sun: Vec) -> None:
     """The inside of the bowl's sphere, below the lip. The lip's low outer face is not drawn."""
     x, y, z = single((origin[0], origin[1] - basin.bowl_curvature, origin[2]))
     outside = f32(origin[0] ** 2 + (origin[1] - basin.bowl_curvature) ** 2 + origin[2] ** 2 - basin.bowl_curvature**2)
-    lip, inverse = f32(lip_height - basin.bowl_curvature), f32(1 / basin.bowl_curvature)
+    lip, inverse = f32(basin.lip - basin.bowl_curvature), f32(1 / basin.bowl_curvature)
     eye_to_sun = x * sun[0] + y * sun[1] + z * sun[2]
     low_inside = origin[1] < basin.shelf
     for k in range(TILE):

@@ -51,6 +51,14 @@ def any_below(values: np.ndarray, limit: float) -> bool:
 
 
 @part
+def any_above(values: np.ndarray, limit: float) -> bool:
+    found = False
+    for k in range(TILE):
+        found |= values[k] > limit
+    return found
+
+
+@part
 def transmittance(optical_depth: float) -> float:
     """exp(-x) to within 0.0002 for x ≥ 0, from multiplications alone."""
     x = min(optical_depth * f32(1 / 16), f32(1.5))

@@ -20,6 +20,7 @@ from sim.vectors import Vec, add, scale, times, vec
 
 FADED = 6.0  # attenuation × distance beyond which a surface changes no pixel
 BRIGHTEST = f32(-24)  # the least optical depth, which keeps the surface finite when seen from the abyss
+COARSEST_DAPPLE = f32(0.24)  # m of footprint at which caustics have faded out, before they would alias
 WINDOW = f32(0.66)  # the rise above which the surface lets the sky in, and below which it is a mirror
 
 
@@ -115,7 +116,7 @@ def dappled(light: Light, point: Vec, footprint: float) -> float:
     b = wave(f32(1.9) * v - f32(0.7) * u - f32(0.41) * time + f32(0.3) * a)
     c = wave(f32(0.9) * u - f32(1.1) * v + f32(0.29) * time + f32(0.2) * a)
     net = max(ONE - abs(a + b + c), ZERO)  # bright lines where the three cancel
-    return ONE + light.caustics * saturate(f32(1.2) - f32(5) * footprint) * (f32(5.6) * net * net - ONE)
+    return ONE + light.caustics * saturate(f32(5) * (COARSEST_DAPPLE - footprint)) * (f32(5.6) * net * net - ONE)
 
 
 @part

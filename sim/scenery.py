@@ -4,8 +4,8 @@ import numpy as np
 
 from sim.background import FAR
 from sim.kernel import Record, part
-from sim.lanes import HALF, ONE, TILE, TWO, ZERO, any_below, f32, saturate, single, tile_of, wave
-from sim.light import Light, dappled, shining, through_water, window
+from sim.lanes import HALF, ONE, TILE, TWO, ZERO, any_above, any_below, f32, saturate, single, tile_of, wave
+from sim.light import COARSEST_DAPPLE, Light, dappled, shining, through_water, window
 from sim.vectors import Vec, vec
 
 LOOKS = tile_of(
@@ -58,7 +58,7 @@ def shade(
         _add_octave(looks, octave)
     if any_below(looks.solid, ONE):
         _look_up(looks, hits, f32(eye[0]), f32(basin.bridge_half_width), light, optics)
-    if optics is not None and any_below(hits.y, ZERO):
+    if optics is not None and any_above(looks.solid, ZERO) and any_below(looks.footprint, COARSEST_DAPPLE):
         _dapple(looks, hits, single(eye), light)
     _paint(canvas, start, looks, hits, single(vec(basin.colour)), light, optics)
 
