@@ -12,7 +12,7 @@ class LocalContrast(nn.Module):
     """d / (|d| + `half`), where d is a pixel less its surroundings, in grey levels.
 
     The surroundings are the means of blocks, enlarged bilinearly. Both steps are written as products of matrices,
-    because torch's pooling and resizing are several times slower on three interleaved channels.
+    which at 96 px take ONNX Runtime half the time of pooling and resizing. At 416 px they are the slower way.
     """
 
     to_rows: Tensor
