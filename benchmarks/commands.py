@@ -11,7 +11,7 @@ import yaml
 from PIL import Image
 
 from benchmarks.measuring import Effort, Figure, command, scratch
-from benchmarks.objects import staged
+from benchmarks.simulators import staged
 from configs.output import CONFIG
 
 COMMANDS = (

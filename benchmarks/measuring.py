@@ -81,7 +81,7 @@ def scratch() -> Iterator[Path]:
 class Finished(NamedTuple):
     began: float  # as `time.time` gives it
     seconds: float
-    megabytes: float  # the peak resident size of its largest process
+    megabytes: float  # the peak resident size of its largest process, or of this one if that is larger
     output: str
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from benchmarks.measuring import Effort, Figure, cores, rates
 from benchmarks.plain import PlainModel
-from envs.make import env_settings
+from benchmarks.simulators import staged
 from perception.base import Perception
 from perception.eyes import TorchRunner, eyes_of
 from perception.trained import ObjectSlots
@@ -22,7 +22,6 @@ from representations.objects.model import ObjectModel
 from representations.train import PRIMARY
 from representations.training.optimiser import Optimisers
 from representations.training.settings import TrainSettings
-from sim.twin import Twin
 
 CPU = torch.device("cpu")
 FRAMES = 64  # that are encoded at once
@@ -48,12 +47,6 @@ def objects(effort: Effort) -> Iterator[Figure]:
         yield Figure(f"{name.upper()} training", trained[0], "frames/s", "The plain form", trained[1], target=3)
         yield Figure(f"{name.upper()} encoding and drawing", drawn[0], "frames/s", "The plain form", drawn[1], target=3)
         yield Figure(f"{name.upper()} encoding alone", alone[0], "frames/s", "The same layers in torch", alone[1])
-
-
-def staged(count: int, image_size: tuple[int, int] | None) -> np.ndarray:
-    twin = Twin(env_settings(), count, image_size)
-    twin.stage(np.arange(count), distractors=True, gate_shown=True)
-    return twin.render()
 
 
 def seeing(run: Run, perception: Perception) -> Callable[[], int]:

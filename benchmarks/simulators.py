@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.measuring import Effort, Figure, cores, rates, scratch
 from envs.make import env_settings
+from sim.twin import Twin
 
 GATE = "AUVNav/Gate-v0"
 SIZE = 120, 160
@@ -38,6 +39,13 @@ def stepping(num_envs: int | None, image_size: tuple[int, int] | None, **options
     batch = gymnasium.make_vec(GATE, num_envs, image_size=image_size, autoreset_mode="SameStep", **options)
     batch.reset(seed=0)
     return lambda: len(batch.step(next(actions))[1])
+
+
+def staged(count: int, image_size: tuple[int, int] | None) -> np.ndarray:
+    """Frames with a gate and other objects in view."""
+    twin = Twin(env_settings(), count, image_size)
+    twin.stage(np.arange(count), distractors=True, gate_shown=True)
+    return twin.render()
 
 
 def camera(effort: Effort) -> Iterator[Figure]:

@@ -13,8 +13,8 @@ from agents.graph import graph_of
 from agents.settings import TRAIN, TrainSettings
 from agents.vision import perception_of
 from benchmarks.measuring import rates
-from benchmarks.objects import seeing, staged
-from benchmarks.simulators import stepping
+from benchmarks.objects import seeing
+from benchmarks.simulators import staged, stepping
 from perception.eyes import eyes_of
 from perception.onnx_runner import session_of
 from sim.state import SENSORS

@@ -3,8 +3,8 @@ import torch
 
 from benchmarks.__main__ import line
 from benchmarks.measuring import Figure
-from benchmarks.objects import staged
 from benchmarks.plain import PlainModel
+from benchmarks.simulators import staged
 from representations import checkpoint
 
 
