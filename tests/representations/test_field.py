@@ -62,6 +62,12 @@ def test_the_world_can_still_be_chosen_and_unity_cannot():
         DataSettings.checked(PRIMARY.compose(["dataset=field", "backend=unity"]))
 
 
+@pytest.mark.parametrize(("model", "varied"), [("pretrained-field", 1), ("pretrained-field-rdir", 0)])
+def test_the_shipped_models_still_know_what_the_shader_draws(command, tmp_path, model, varied):
+    data = "dataset=field", "dataset.test=160", "dataset.flight_share=0", f"dataset.varied_share={varied}"
+    assert command("evaluate", f"model={model}", *data, f"out={tmp_path}")["classes"]["gate"]["ap50"] > 0.85
+
+
 @pytest.mark.parametrize("size", [(32, 48), (30, 45)])
 @pytest.mark.parametrize("training", [True, False])
 def test_local_contrast_is_the_squashed_difference_from_enlarged_block_means(frames, size, training):
