@@ -44,9 +44,9 @@ class FieldCamera(TwinCamera):
 
     def _at_home(self, twin: Twin, random: Generator) -> list[Frame]:
         twin.reset(None, random.integers(2**63, size=SITE_FRAMES))
-        # Half are as far as the starts, and the rest on the way in.
+        # Most are as far as the starts, and the rest on the way in.
         low, high = np.array([(4, 11.5), (1.5, 4), (0.2, 1.5)])[random.choice(3, SITE_FRAMES, p=(0.6, 0.3, 0.1))].T
-        distance = random.uniform(low, high)
+        distance = random.uniform(low, high, SITE_FRAMES)
         off_axis = random.uniform(-75, 75, SITE_FRAMES)
         climb = random.uniform(-1, 1, SITE_FRAMES) * np.minimum(0.3 + 0.4 * distance, 2)
         aside = random.uniform(-1, 1, SITE_FRAMES) * _either(random, 0.85, 0.6 * twin.world.camera.field_of_view, 180)

@@ -45,6 +45,7 @@ def gate_design(random: Generator, like: Gate) -> Design:
     bar = paint if random.random() < 0.2 else colour(random, BARS)
     # Each post is painted in bands from its foot up: all one colour, bare at both ends, or in two halves.
     cap, other = random.uniform(0.04, 0.16), colour(random, ANY)
+    bands: list[list[tuple[float, Colour]]]
     bands = [[(1, paint)], [(cap, bar), (1 - cap, paint), (1, bar)], [(0.5, other), (1, paint)]]
     banding = bands[random.choice(3, p=(0.4, 0.45, 0.15))]
 
