@@ -79,7 +79,8 @@ def _hit_planes(hits: Record, rays: Record, eye: Frame, basin: Record, sun: Vec)
         hits.x[k] = x * right[0] + y * up[0] + z * forward[0]
         hits.y[k] = rise
         hits.z[k] = x * right[2] + y * up[2] + z * forward[2]
-        hits.distance[k] = min((above if rise > ZERO else below) / max(abs(rise), f32(1e-6)), FAR)
+        inverse = ONE / (rise + f32(1e-20))
+        hits.distance[k] = min(max(above * inverse, -below * inverse), FAR)
         hits.lit[k] = sun[1]
         hits.facing[k] = abs(rise)
 

@@ -12,7 +12,7 @@ from sim.vectors import Vec
 f32: Any = np.float32
 ZERO, HALF, ONE, TWO = f32(0), f32(0.5), f32(1), f32(2)
 
-TILE = 512  # pixels that go through each loop together; their values stay in the first-level cache
+TILE = 256  # pixels that go through each loop together; their values stay in the first-level cache
 CACHE_LINE = 64  # bytes
 
 
@@ -72,5 +72,6 @@ def transmittance(optical_depth: float) -> float:
 @part
 def wave(turns: float) -> float:
     """Close to a sine of period 1."""
-    phase = turns - np.floor(turns) - HALF
+    shifted = turns - HALF  # which joins the sum that made `turns`, at no cost
+    phase = shifted - np.rint(shifted)
     return phase * (f32(8) - f32(16) * abs(phase))

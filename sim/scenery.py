@@ -14,7 +14,7 @@ LOOKS = tile_of(
     "solid",  # the share of the pixel below the waterline, which softens that edge
     *("first", "second"),  # the latest octave's two waves
     "mottle",  # texture, about -1 to 1
-    *("sky", "glare"),  # how much of each the surface lets through
+    *("red", "green", "blue"),  # the light that leaves it
 )
 
 # Each octave multiplies two waves, which the previous octave's waves bend.
@@ -56,11 +56,12 @@ def shade(
         if not any_below(looks.footprint, octave.finest):
             break
         _add_octave(looks, octave)
-    if any_below(looks.solid, ONE):
-        _look_up(looks, hits, f32(eye[0]), f32(basin.bridge_half_width), light, optics)
     if optics is not None and any_above(looks.solid, ZERO) and any_below(looks.footprint, COARSEST_DAPPLE):
         _dapple(looks, hits, single(eye), light)
-    _paint(canvas, start, looks, hits, single(vec(basin.colour)), light, optics)
+    _light_ground(looks, hits, single(vec(basin.colour)), light)
+    if any_below(looks.solid, ONE):
+        _add_surface(looks, hits, f32(eye[0]), f32(basin.bridge_half_width), light, optics)
+    _paint(canvas, start, looks, hits, light, optics)
 
 
 @part
@@ -78,39 +79,20 @@ def _survey(looks: Record, hits: Record, eye: Vec, focal: float, light: Light, o
             u, v, w, footprint = TWO * u, TWO * v, RIPPLE_SPEED * light.time, RIPPLE_SHARPNESS * footprint
         looks.u[k], looks.v[k], looks.w[k], looks.solid[k] = u, v, w, solid
         looks.footprint[k] = footprint if distance < light.sight else FAR
-        looks.mottle[k] = looks.sky[k] = looks.glare[k] = ZERO
+        looks.mottle[k] = ZERO
 
 
 @part
 def _add_octave(looks: Record, octave: Record) -> None:
     a = octave.first[0], octave.first[1], octave.first[2], octave.first[3]
     b = octave.second[0], octave.second[1], octave.second[2], octave.second[3]
-    weight, fading = octave.weight, f32(1.5) / octave.finest
+    weight, fading = octave.weight, f32(1.5) * octave.weight / octave.finest
     for k in range(TILE):
         u, v = looks.u[k], looks.v[k]
         first = wave(a[0] * u + a[1] * v + a[2] * looks.w[k] + a[3] * looks.second[k])
         second = wave(b[0] * u + b[1] * v + b[2] * looks.first[k] + b[3] * first)
         looks.first[k], looks.second[k] = first, second
-        looks.mottle[k] += weight * saturate(f32(1.5) - fading * looks.footprint[k]) * first * second
-
-
-@part
-def _look_up(looks: Record, hits: Record, eye_x: float, bridge: float, light: Light, optics: Record | None) -> None:
-    """From below, the surface mirrors the water at a glance and lets the sky through when seen steeply."""
-    sun, bridge = light.sun, bridge if bridge > ZERO else -FAR  # with no width, it casts no soft shadow either
-    for k in range(TILE):
-        rise, mottle = hits.y[k], looks.mottle[k]
-        open_sky = saturate(f32(0.6) + TWO * (abs(eye_x + hits.distance[k] * hits.x[k]) - bridge))
-        if optics is None:
-            sky = saturate(f32(0.12) + rise * (f32(0.9) + HALF * mottle) + f32(0.15) * mottle)
-        else:
-            sky = window(rise + HALF * light.waves * mottle)
-        glare = saturate(hits.x[k] * sun[0] + rise * sun[1] + hits.z[k] * sun[2] + f32(0.02) * mottle)
-        glare *= glare
-        glare *= glare
-        glare *= glare
-        glare *= glare
-        looks.sky[k], looks.glare[k] = sky * open_sky, glare * (f32(0.3) + glare * glare * glare) * open_sky
+        looks.mottle[k] += min(max(f32(1.5) * weight - fading * looks.footprint[k], ZERO), weight) * first * second
 
 
 @part
@@ -122,27 +104,47 @@ def _dapple(looks: Record, hits: Record, eye: Vec, light: Light) -> None:
 
 
 @part
-def _paint(
-    canvas: np.ndarray, start: int, looks: Record, hits: Record, ground: Vec, light: Light, optics: Record | None
-) -> None:
-    red, green, blue, distances = canvas[0, start:], canvas[1, start:], canvas[2, start:], canvas[3, start:]
+def _light_ground(looks: Record, hits: Record, colour: Vec, light: Light) -> None:
+    for k in range(TILE):
+        red, green, blue = shining(light, colour, max(hits.lit[k], ZERO))
+        albedo = (ONE + f32(0.35) * looks.mottle[k]) * looks.solid[k]
+        looks.red[k], looks.green[k], looks.blue[k] = red * albedo, green * albedo, blue * albedo
+
+
+@part
+def _add_surface(looks: Record, hits: Record, eye_x: float, bridge: float, light: Light, optics: Record | None) -> None:
+    """From below, the surface mirrors the water at a glance and lets the sky through when seen steeply."""
+    bridge = bridge if bridge > ZERO else -FAR  # with no width, it casts no soft shadow either
     sun, sunlight, veil = light.sun, light.sunlight, light.veil
-    sky = (
+    daylight = (
         light.ambient[0] + HALF * (sunlight[0] - veil[0]),
         light.ambient[1] + HALF * (sunlight[1] - veil[1]),
         light.ambient[2] + HALF * (sunlight[2] - veil[2]),
     )
     for k in range(TILE):
-        distance, solid, mottle = hits.distance[k], looks.solid[k], looks.mottle[k]
-        floor, albedo = shining(light, ground, max(hits.lit[k], ZERO)), (ONE + f32(0.35) * mottle) * solid
-        mirror, clear, glare = ONE - solid, (ONE - solid) * looks.sky[k], (ONE - solid) * looks.glare[k]
-        if optics is not None:  # a ripple's slope decides how deep, and so how dark, the water that it mirrors is
-            mirror *= ONE + light.waves * mottle
-        own = (
-            floor[0] * albedo + veil[0] * mirror + sky[0] * clear + sunlight[0] * glare,
-            floor[1] * albedo + veil[1] * mirror + sky[1] * clear + sunlight[1] * glare,
-            floor[2] * albedo + veil[2] * mirror + sky[2] * clear + sunlight[2] * glare,
-        )
-        to_sun = hits.x[k] * sun[0] + hits.y[k] * sun[1] + hits.z[k] * sun[2]
-        red[k], green[k], blue[k] = through_water(light, optics, own, distance, hits.y[k], to_sun)
+        rise, mottle, mirror = hits.y[k], looks.mottle[k], ONE - looks.solid[k]
+        clear = mirror * saturate(f32(0.6) + TWO * (abs(eye_x + hits.distance[k] * hits.x[k]) - bridge))
+        if optics is None:
+            sky = clear * saturate(f32(0.12) + rise * (f32(0.9) + HALF * mottle) + f32(0.15) * mottle)
+        else:
+            sky = clear * window(rise + HALF * light.waves * mottle)
+            mirror *= ONE + light.waves * mottle  # a ripple's slope decides how deep, and so how dark, it looks
+        glare = saturate(hits.x[k] * sun[0] + rise * sun[1] + hits.z[k] * sun[2] + f32(0.02) * mottle)
+        glare *= glare
+        glare *= glare
+        glare *= glare
+        glare *= glare
+        glare *= (f32(0.3) + glare * glare * glare) * clear
+        looks.red[k] += veil[0] * mirror + daylight[0] * sky + sunlight[0] * glare
+        looks.green[k] += veil[1] * mirror + daylight[1] * sky + sunlight[1] * glare
+        looks.blue[k] += veil[2] * mirror + daylight[2] * sky + sunlight[2] * glare
+
+
+@part
+def _paint(canvas: np.ndarray, start: int, looks: Record, hits: Record, light: Light, optics: Record | None) -> None:
+    red, green, blue, distances = canvas[0, start:], canvas[1, start:], canvas[2, start:], canvas[3, start:]
+    for k in range(TILE):
+        own, distance, rise = (looks.red[k], looks.green[k], looks.blue[k]), hits.distance[k], hits.y[k]
+        to_sun = hits.x[k] * light.sun[0] + rise * light.sun[1] + hits.z[k] * light.sun[2]
+        red[k], green[k], blue[k] = through_water(light, optics, own, distance, rise, to_sun)
         distances[k] = distance

@@ -4,16 +4,16 @@ import numpy as np
 
 from sim.chance import scrambled
 from sim.kernel import Record, part
-from sim.lanes import HALF, TILE, ZERO, f32, saturate
+from sim.lanes import HALF, ZERO, f32, saturate
 
 MAX_GAIN = 50.0  # darker scenes stay dark
 MAX_CAST = 10.0  # the greatest ratio between two channels that white balance works on
-GRAINS = 1 << 13  # places in the table of noise at which a tile may begin
+GRAINS, RUN = 1 << 13, 512  # places in the table of noise at which a run may begin, and its length
 
 
 def grain() -> np.ndarray:
-    """Standard normal values. Each tile reads a run from a random place, which is far cheaper than drawing them."""
-    return np.random.default_rng(0).standard_normal(GRAINS + TILE, np.float32)
+    """Standard normal values. Reading runs of them from random places is far cheaper than drawing anew."""
+    return np.random.default_rng(0).standard_normal(GRAINS + RUN, np.float32)
 
 
 @part
@@ -30,21 +30,24 @@ def expose(canvas: np.ndarray, height: int, width: int, steps: int, optics: Reco
         _blur(plane, canvas[3], pixels, width, f32(optics.blur**2 / 2))
         own_gain = f32(gain * min(brightest / max(means[channel], 1e-12), MAX_CAST) ** optics.white_balance)
         deviation = f32(optics.noise / 255)
-        for start in range(0, pixels, TILE):
+        for start in range(0, pixels, RUN):
             stream = scrambled(stream + np.uint64(1))
             levels, noise = plane[start:], grains[int(stream % np.uint64(GRAINS)) :]
-            for k in range(TILE):
+            for k in range(min(RUN, pixels - start)):
                 levels[k] = saturate(levels[k] * own_gain + noise[k] * deviation)
 
 
 @part
 def store(canvas: np.ndarray, levels: np.ndarray) -> None:
-    """A canvas of values from 0 to 1 as flat, interleaved bytes."""
-    red, green, blue = canvas[0], canvas[1], canvas[2]
-    for k in range(len(levels) // 3):
-        levels[3 * k] = np.int32(red[k] * f32(255) + HALF)
-        levels[3 * k + 1] = np.int32(green[k] * f32(255) + HALF)
-        levels[3 * k + 2] = np.int32(blue[k] * f32(255) + HALF)
+    """A canvas of values from 0 to 1 as flat, interleaved bytes. Its distances are lost."""
+    pixels, spare = len(levels) // 3, canvas[3].view(np.uint8)
+    for channel in range(3):  # bytes first, so that each shuffle below moves four times as many pixels
+        values, plane = canvas[channel], spare[channel * canvas.shape[1] :]
+        for k in range(pixels):
+            plane[k] = np.int32(values[k] * f32(255) + HALF)
+    red, green, blue = spare, spare[canvas.shape[1] :], spare[2 * canvas.shape[1] :]
+    for k in range(pixels):
+        levels[3 * k], levels[3 * k + 1], levels[3 * k + 2] = red[k], green[k], blue[k]
 
 
 @part
