@@ -35,7 +35,7 @@ def objects(effort: Effort) -> Iterator[Figure]:
         model: Any = checkpoint.load(f"pretrained-{name}")
         forms = model, checkpoint.place(PlainModel(model), CPU).eval()
         settings = TrainSettings.checked(PRIMARY.compose([f"model={name}"]))
-        size = settings.stage(name).batch_size, model.clip_length  # type: ignore[arg-type]
+        size = settings.stage(name).batch_size, model.clip_length
         clips = torch.from_numpy(staged(size[0] * size[1], model.image_size)).unflatten(0, size)
 
         slots = ObjectSlots(model).eval()

@@ -15,6 +15,8 @@ FLOAT = onnx.TensorProto.FLOAT
 # Handing a value back to ONNX Runtime takes as long as about this many multiplications there.
 EXIT_COST = 64
 BLOCKS = 2, 4, 8, 16  # pixels a side that are tried as the surroundings of a pixel
+PROBES = ([0] * 3, [256] * 3), ([20, 90, 140], [24, 120, 150]), ([255] * 3, [256] * 3)  # ranges of red, green and blue
+MOST_VALUES = 2**27  # in a program's memory, far beyond any cache and well within its 32-bit offsets
 
 
 def lowered(graph: bytes, inputs: Mapping[str, np.ndarray]) -> Graph:
@@ -27,7 +29,8 @@ def lowered(graph: bytes, inputs: Mapping[str, np.ndarray]) -> Graph:
     builder = Builder(*inputs["frames"].shape[1:3])
     maps = _Reader(model, builder, inputs).maps()
     rest, exits = _upstream(model, [each.name for each in model.graph.output], maps)
-    if builder.multiplications <= EXIT_COST * sum(np.prod(maps[name].shape) for name in exits):
+    cost = EXIT_COST * sum(np.prod(maps[name].shape) for name in exits)
+    if builder.multiplications <= cost or builder.size > MOST_VALUES:
         return Graph(graph)
     rest.graph.input.extend(helper.make_tensor_value_info(name, FLOAT, ["batch", *maps[name].shape]) for name in exits)
     return Graph(rest.SerializeToString(), builder.program([maps[name] for name in exits]), exits)
@@ -40,14 +43,14 @@ class _Reader:
     """
 
     def __init__(self, model: onnx.ModelProto, builder: Builder, inputs: Mapping[str, np.ndarray]) -> None:
-        self._nodes, self._builder = model.graph.node, builder
+        self._model, self._nodes, self._builder = model, model.graph.node, builder
         self._constants = {each.name: numpy_helper.to_array(each) for each in model.graph.initializer}
         self._maps: dict[str, Map] = {}
         self._images: dict[str, Map] = {}
         self._convolutions: dict[str, onnx.NodeProto] = {}  # those of a map, by their output
 
-        random, ranges = np.random.default_rng(0), ((0, 256), ((20, 90, 140), (24, 120, 150)), (255, 256))
-        frames = np.stack([random.integers(*ends, inputs["frames"].shape[1:]) for ends in ranges]).astype(np.uint8)
+        random, shape = np.random.default_rng(0), inputs["frames"].shape[1:]
+        frames = np.stack([random.integers(low, high, shape, np.uint8) for low, high in PROBES])
         convolved = [node.input[0] for node in self._nodes if node.op_type == "Conv"]
         resized = [name for node in self._nodes if node.op_type == "Resize" for name in (node.input[0], *node.output)]
         feed = {name: value[:1].repeat(len(frames), 0) for name, value in inputs.items()} | {"frames": frames}
@@ -67,9 +70,10 @@ class _Reader:
             case "Constant" if "value" in given:
                 self._constants[name] = numpy_helper.to_array(given["value"])
             case "Identity" | "Cast" if given.get("to", FLOAT) == FLOAT:
-                for known in (self._constants, self._maps, self._convolutions):
+                tables: list[dict[str, Any]] = [self._constants, self._maps, self._convolutions]
+                for known in tables:
                     if node.input[0] in known:
-                        known[name] = known[node.input[0]]  # type: ignore[index]
+                        known[name] = known[node.input[0]]
             case "Conv" if maps or self._image(node.input[0]):
                 # It waits for its reader. A head has none here, and stays in float32: bfloat16 would round its boxes.
                 self._convolutions[name] = node
@@ -90,6 +94,8 @@ class _Reader:
         seen, size = self._seen[name], self._frames.shape[1:3]
         if name in self._images or seen.shape[1:] != (3, *size):
             return self._images.get(name)
+        if [each.name for each in _upstream(self._model, [name], ())[0].graph.input] != ["frames"]:
+            return None  # it reads the state too, which the probes leave at its start
         blocks = [(side, side) for side in BLOCKS if side <= min(size)]
         greys = sorted({0, *(255 * each.item() for each in self._constants.values() if each.size == 1)})
         greys = [grey for grey in greys if 0 <= grey <= 255]

@@ -40,8 +40,10 @@ class Map:
 class Program:
     """Maps uint8 frames (N, H, W, 3) to float32 maps (N, C, rows, columns). Threads may share one."""
 
-    def __init__(self, tables: Tables, size: int, shapes: Sequence[tuple[int, int, int]]) -> None:
-        self._tables, self._size, self._shapes = tables, size, shapes
+    def __init__(
+        self, tables: Tables, size: int, frame: tuple[int, ...], shapes: Sequence[tuple[int, int, int]]
+    ) -> None:
+        self._tables, self._size, self._frame, self._shapes = tables, size, frame, shapes
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_aligned"}
@@ -53,6 +55,8 @@ class Program:
         return Tables(*map(np.array, self._tables))._replace(weights=weights)  # unpickled arrays may be read-only
 
     def __call__(self, frames: np.ndarray) -> list[np.ndarray]:
+        if frames.shape[1:] != self._frame:  # the kernel checks no bounds
+            raise ValueError(f"this program takes frames of shape {self._frame}, not {frames.shape[1:]}")
         rows = np.ascontiguousarray(frames).reshape(*frames.shape[:2], -1)
         results = np.empty((len(frames), len(self._tables.exits)), np.float32)
         kernel.run(rows, self._aligned, aligned(self._size, np.uint16), results)
@@ -65,7 +69,8 @@ class Builder:
 
     def __init__(self, height: int, width: int) -> None:
         self.multiplications = 0  # for one frame
-        self._height, self._width, self._size = height, width, 0
+        self.size = CACHE_LINE // 2  # values of memory so far, with room for a tap that starts one value early
+        self._height, self._width = height, width
         self._parts = {name: [np.empty(0, kind)] for name, kind in KINDS.items()}
 
     def image(self, block: Sequence[int], level: float, knee: float) -> Map:
@@ -98,7 +103,7 @@ class Builder:
         for each in outputs:
             self._append("exits", each.channels[:, None] + each.every_pixel())
         tables = Tables(**{name: np.concatenate(parts) for name, parts in self._parts.items()})
-        return Program(tables, self._size, [each.shape for each in outputs])
+        return Program(tables, self.size, (self._height, self._width, 3), [each.shape for each in outputs])
 
     def _gather(self, maps: Sequence[Map], rows: np.ndarray, columns: np.ndarray) -> Map:
         """The sum of the maps at some pixels."""
@@ -136,8 +141,8 @@ class Builder:
 
     def _reserve(self, values: int) -> int:
         """With room to spare, since a tap reads one value past its own."""
-        start, line = self._size, CACHE_LINE // 2
-        self._size += (values // line + 1) * line
+        start, line = self.size, CACHE_LINE // 2
+        self.size += (values // line + 1) * line
         return start
 
     def _append(self, table: str, values: Any) -> tuple[int, int]:

@@ -93,6 +93,22 @@ def test_what_a_program_does_not_know_stays_in_onnx_runtime(changes):
     np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
+def test_an_image_that_depends_on_the_state_is_not_taken_for_the_frame():
+    class Adapting(Net):
+        def initial_state(self, count):
+            return torch.zeros(count, 1)
+
+        def forward(self, frames, state, reset):
+            return super().forward(frames - state[..., None, None], state, reset)
+
+    assert both(Adapting((10, 14)), noise((10, 14)))[0].stem is None
+
+
+def test_a_program_refuses_frames_of_another_size():
+    with pytest.raises(ValueError, match="shape"):
+        both(Net((10, 14)), noise((10, 14)))[0].stem(noise((14, 10)))
+
+
 @pytest.fixture(scope="module")
 def starts():
     """Episodes' first frames, in which the gate is far, and the same with no gate."""
