@@ -1,7 +1,7 @@
 """PPO and A2C, on sb3-contrib's `RecurrentPPO`, over envs that step in lockstep."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
+from agents.fusion import Convolutions
 from agents.learners import Update
 from agents.learners.optimiser import optimiser_of
 from agents.learners.sb3_buffer import WholeEnvBuffer
@@ -19,6 +20,9 @@ from agents.learners.sb3_env import Sb3Env
 from agents.learners.sb3_policy import Sb3Policy
 from agents.network import Network
 from agents.settings import Algo
+
+# Weights times steps in a minibatch. Below this, waking threads for each small product costs more than they save.
+LIGHT = 10**9
 
 
 class PpoLearner:
@@ -44,6 +48,11 @@ class PpoLearner:
             device=network.log_std.device,
         )
         ppo.rollout_buffer = WholeEnvBuffer(ppo, algo.minibatches)
+        weights, rows = (
+            sum(each.numel() for each in network.parameters()),
+            algo.rollout * env.num_envs / algo.minibatches,
+        )
+        self._light = weights * rows < LIGHT and not any(isinstance(each, Convolutions) for each in network.modules())
         ppo.set_logger(Logger(None, []))
         self._callback = _ExcuseLostSteps()
         self._callback.init_callback(ppo)
@@ -57,7 +66,8 @@ class PpoLearner:
         with _one_thread(), torch.autocast(ppo.device.type, enabled=False):
             ppo.collect_rollouts(env, self._callback, ppo.rollout_buffer, ppo.n_steps)
         ppo.lr_schedule = ConstantSchedule(learning_rate)
-        ppo.train()
+        with _one_thread() if self._light else nullcontext():
+            ppo.train()
         episodes, env.episodes = env.episodes, []
         scalars = {name.removeprefix("train/"): float(value) for name, value in ppo.logger.name_to_value.items()}
         return Update(ppo.n_steps * env.num_envs, episodes, scalars)
@@ -96,7 +106,7 @@ class _ExcuseLostSteps(BaseCallback):
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Between small calls torch's other threads spin, on the cores that the workers need."""
+    """For many small calls, in which other threads would only wait for each other."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
