@@ -19,7 +19,7 @@ COMMANDS = (
     *(f"representations.{name}" for name in ("generate", "train", "evaluate", "encode", "edit")),
 )
 ALONE = "workers=0 evaluation.episodes=8 evaluation.final_episodes=8"
-PIXELS = "vision=conv num_envs=24 steps=768 vision.image_size=[{n},{n}]"
+PIXELS = "vision=conv num_envs=24 steps=768 task.max_steps=200 vision.image_size=[{n},{n}]"
 STILLS = "dataset.train={n} dataset.val=100 dataset.test=100 dataset.clips={{train:1,val:1,test:1}}"
 STILL_COUNTS = 2000, 20_000
 

@@ -21,7 +21,7 @@ UNSCORED = "evaluation.episodes=1", "evaluation.final_episodes=1"
 
 # The soonest at 90 % in a search on other seeds, for both sides. docs/performance.md lists what was tried.
 RACING = "num_envs=64", "algo.minibatches=2", "steps=300000"
-PATIENCE = 5  # times our own time, after which the rival is stopped
+PATIENCE = 4.5  # times our own time, after which the rival is stopped
 
 
 class Trained(NamedTuple):
