@@ -7,11 +7,12 @@ Tasks: detection, reconstruction, classification, digit_sum, tracking, removal, 
 With no data=, the test split of dataset= is generated. A DetDiff run's own data is its default.
 """
 
+from contextlib import suppress
 from pathlib import Path
 
 from configs.command import run
 from configs.compose import Primary, key_of
-from configs.output import CONFIG
+from configs.schema import InputError
 from representations.evaluation.settings import EvaluateSettings
 from representations.shipped import locate
 from representations.train import read_config
@@ -37,9 +38,10 @@ def main(primary: Primary, overrides: list[str]) -> Path:
 
 def _trained_on(folder: Path, *, with_path: bool) -> list[str]:
     """The overrides that choose the data of a DetDiff run, which can draw nothing else."""
-    match read_config(folder) if (folder / CONFIG).is_file() else None:
-        case {"model": {"stages": [*_, "detdiff"]}, "dataset": {"name": name}, "data": data}:
-            return [f"dataset={name}", *([f"data={data}"] if data and with_path else [])]
+    with suppress(InputError, OSError):  # a model file need not lie in a run's folder
+        match read_config(folder):
+            case {"model": {"stages": [*_, "detdiff"]}, "dataset": {"name": name}, "data": data}:
+                return [f"dataset={name}", *([f"data={data}"] if data and with_path else [])]
     return []
 
 

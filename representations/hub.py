@@ -13,7 +13,7 @@ def require(*libraries: str) -> None:
     """Call before importing any library of the `detdiff` extra, since they read their environment on import."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     if missing := [name for name in libraries if find_spec(name) is None]:
-        raise InputError(f"this needs {' and '.join(missing)}; install the extra with: pip install 'auvnav[detdiff]'")
+        raise InputError(f"this needs {' and '.join(missing)}; in auvnav's folder, run pip install '.[detdiff]'")
 
 
 def fetch(source: str, option: str, files: Sequence[str]) -> Path:

@@ -23,6 +23,7 @@ RESUMABLE = ("resume", "steps", "device", "precision", "data")
 
 
 def main(primary: Primary, overrides: list[str]) -> Path:
+    overrides = list(map(_anchored, overrides))
     values = primary.compose(overrides)
     given = {key_of(each) for each in overrides}
     if values["resume"]:
@@ -40,6 +41,12 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     from representations.training.stages import train
 
     return train(settings, given)
+
+
+def _anchored(override: str) -> str:
+    """An autoencoder's folder in full, so that the run resumes from anywhere. A name on the hub stays as it is."""
+    key, _, value = override.partition("=")
+    return f"{key}={Path(value).absolute()}" if key == "autoencoder" and value and Path(value).is_dir() else override
 
 
 def _saved_settings(folder: Path) -> dict:

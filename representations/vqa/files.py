@@ -103,7 +103,8 @@ def _joined(questions: Path, annotations: Path) -> dict[int, list[Question]]:
         if note.image_id != row.image_id:
             raise InputError(f"{questions} and {annotations} give different images for question_id {number}")
         if (answer := note.multiple_choice_answer.lower().removesuffix(".0")) in ANSWERS:
-            asked[row.image_id].append(Question(row.question, ANSWERS.index(answer), note.answer_type))
+            text = " ".join(row.question.split())
+            asked[row.image_id].append(Question(text, ANSWERS.index(answer), note.answer_type))
     if not asked:
         raise InputError(f"{annotations} has no answer that is yes, no or a number from 0 to 14")
     return asked

@@ -63,7 +63,7 @@ def test_an_episodes_last_frame_keeps_its_memory_and_the_next_starts_without():
     assert set(observation) == {"sensors", "count"}
 
 
-@pytest.mark.parametrize("name", ["basic", "raw-bb", "conv-bb", "yolo", "ssdir", "rdir"])
+@pytest.mark.parametrize("name", ["basic", "raw-bb", "conv-bb", "yolo", "ssdir", "rdir", "detdiff"])
 def test_onnx_runtime_and_torch_see_the_same(name):
     perception, frames = option(name), staged(11).render()
     eyes, torch_run = eyes_of(perception, CPU), TorchRunner(perception, CPU)
@@ -77,7 +77,7 @@ def test_onnx_runtime_and_torch_see_the_same(name):
             np.testing.assert_allclose(ours[key], theirs[key], atol=2e-3)
 
 
-@pytest.mark.parametrize("name", ["bbox", "yolo", "ssdir", "rdir"])
+@pytest.mark.parametrize("name", ["bbox", "yolo", "ssdir", "rdir", "detdiff"])
 def test_the_shipped_weights_find_the_gate(name):
     twin = staged(100)
     found = option(name).detections(torch.from_numpy(twin.render()))

@@ -7,7 +7,7 @@ import pytest
 import torch
 from PIL import Image, ImageDraw
 
-from representations import encode, evaluate, generate, train
+from representations import edit, encode, evaluate, generate, train
 from representations.checkpoint import build_detector
 from representations.training.settings import TrainSettings
 from representations.training.stages import extended
@@ -33,7 +33,7 @@ def mnist(tmp_path_factory):
 @pytest.fixture(scope="session")
 def command():
     """Run a command in process, and return its metrics."""
-    modules = {"encode": encode, "evaluate": evaluate, "generate": generate, "train": train}
+    modules = {"edit": edit, "encode": encode, "evaluate": evaluate, "generate": generate, "train": train}
 
     def run(name, *overrides):
         out = modules[name].main(modules[name].PRIMARY, [str(each) for each in overrides])

@@ -203,7 +203,7 @@ detdiff:
     sample_overlap: ${selection.overlap}  # drawn cells that overlap more count as one object; 1 keeps them all
     negative_share: 0.01  # of the cells, added from those that were not drawn
     jitter: 4  # the most pixels by which the encoder's frame is shifted against the decoder's in training
-    object_weight: 10
+    object_weight: 200  # a gate is a few faint pixels in a frame of water
     kl_weight: 0.0001
     decoder:
       positional: true

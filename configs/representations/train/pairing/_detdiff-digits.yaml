@@ -11,5 +11,6 @@ detdiff:
     mixer_width: 48
     what_size: 64
     what_width: 64
+    object_weight: 10
     decoder:
       autoencoder: {channels: 20}
