@@ -43,7 +43,7 @@ def train(effort: Effort, *overrides: str) -> Trained:
 
 
 def main_job(effort: Effort) -> Iterator[Figure]:
-    train(effort._replace(rehearsal=True), "workers=0")  # compiles the twin, as only a user's first run does
+    train(effort._replace(rehearsal=True), "workers=2", *UNSCORED)  # compiles the kernels, as only a first run does
     runs = [train(effort, f"seed={seed}") for seed in effort.seeds]
     for seed, run in zip(effort.seeds, runs, strict=True):
         yield Figure(f"The main job, seed {seed}: success", 100 * run.metrics["success"], "%", target=98)
