@@ -1,8 +1,8 @@
 # @package _global_
 # Episodes are three times as long as the thesis's. The reward is dense, so a short horizon learns fastest.
 defaults: [/eyes/_field@_global_, _self_]
-steps: 4_000_000
+steps: 1_500_000
 algo:
   gamma: 0.98
 evaluation:
-  interval: 1_000_000
+  interval: 500_000
