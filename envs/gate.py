@@ -48,7 +48,7 @@ class GateEnv(BatchEnv):
         self.backend.reset(mask, seeds)
         _note_gate_rotation(self.backend.state, mask, self._gate_rotation)
         outcome = verdicts(self.backend.state, self._task).outcome
-        return self._observe(mask), self._info(mask, outcome, np.zeros((self.num_envs, len(TERMS))))
+        return self._observe(mask), self._info(mask, outcome, np.zeros((self.num_envs, len(TERMS.descr))))
 
     def _advance(self, actions: np.ndarray, running: np.ndarray) -> Step:
         self.backend.step(actions, running)

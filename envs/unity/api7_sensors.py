@@ -6,6 +6,7 @@ import numpy as np
 
 from envs.unity.api7_player import Report
 from sim.vectors import from_euler
+from sim.vehicles import Box
 from sim.world import World
 
 
@@ -17,6 +18,7 @@ def at_rest(report: Report) -> np.ndarray:
 def in_motion(before: Report, now: Report, world: World) -> np.ndarray:
     """The readings after the decision between two reports."""
     interval, steps, vehicle = world.scene.decision_interval, world.scene.decision_steps, world.vehicle
+    assert isinstance(vehicle, Box)
     # The scene divides each change of velocity by the wall-clock time since its last report. We see that time, give
     # or take the jitter of encoding and delivery, as the gap between arrivals.
     elapsed = now.arrived - before.arrived

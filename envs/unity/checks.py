@@ -5,6 +5,7 @@ import logging
 from configs.schema import InputError
 from envs.settings import EnvSettings, UnityBackend
 from envs.unity.process import executable_of
+from sim.vehicles import Box
 
 MAX_PLAYERS = 256
 
@@ -15,6 +16,8 @@ def check(settings: EnvSettings, defaults: EnvSettings, num_envs: int, needs_tru
     """`needs_truth` is for whatever reads the gate's true box or pose."""
     unity = settings.backend
     assert isinstance(unity, UnityBackend)
+    if not isinstance(settings.vehicle, Box):
+        raise InputError("the Unity scene has only its own box: a vehicle with thrusters needs backend=twin")
     if unity.protocol == "api7":
         if settings.reward != defaults.reward:
             asked = "other constants" if settings.reward.name == "complex" else f"reward={settings.reward.name}"

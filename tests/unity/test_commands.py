@@ -74,6 +74,7 @@ def test_each_worker_gets_one_player(overrides, envs, workers):
     [
         (train, ["reward=velocity"], "computes reward=complex itself.*reward=velocity"),
         (train, ["reward.fatal=-3"], "other constants"),
+        (train, ["vehicle=bluerov2"], "needs backend=twin"),
         (train, ["vision=oracle"], "vision=oracle.*does not send"),
         (train, ["backend.build=absent"], "no Unity build at"),
         (train, ["backend.build=null", "num_envs=2"], "editor is one env"),
