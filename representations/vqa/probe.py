@@ -24,21 +24,29 @@ class Example(NamedTuple):
     answer: int
 
 
-class Answerer(nn.Module):
-    """Both kinds of token are projected to one width, marked by a one-hot pair, and read through a CLS token."""
+class Projection(nn.Linear):
+    """Standardises by a sample (rows, D) first, so that no encoder gains or loses by its scale."""
 
     mean: Tensor
     deviation: Tensor
 
+    def __init__(self, sample: Tensor, outputs: int) -> None:
+        super().__init__(sample.shape[1], outputs)
+        measurable = len(sample) > 1
+        self.register_buffer("mean", sample.float().mean(0) if measurable else torch.zeros(()))
+        self.register_buffer("deviation", sample.float().std(0).clamp(min=0.01) if measurable else torch.ones(()))
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return super().forward((vectors - self.mean) / self.deviation)
+
+
+class Answerer(nn.Module):
+    """Both kinds of token are projected to one width, marked by a one-hot pair, and read through a CLS token."""
+
     def __init__(self, examples: Sequence[Example], settings: Vqa) -> None:
-        """Image tokens are standardised by those of `examples`, so that no encoder gains from its scale."""
         super().__init__()
-        width, sights = settings.width, torch.cat([each.sights for each in examples[:STANDARDISING_EXAMPLES]]).float()
-        measurable = len(sights) > 1
-        self.register_buffer("mean", sights.mean(0) if measurable else torch.zeros(()))
-        self.register_buffer("deviation", sights.std(0).clamp(min=0.01) if measurable else torch.ones(()))
-        self.text = nn.Sequential(nn.LayerNorm(size := examples[0].words.shape[1]), nn.Linear(size, width - 2))
-        self.image = nn.Linear(sights.shape[1], width - 2)
+        width, (words, sights, _) = settings.width, zip(*examples[:STANDARDISING_EXAMPLES], strict=True)
+        self.text, self.image = Projection(torch.cat(words), width - 2), Projection(torch.cat(sights), width - 2)
         self.cls = nn.Parameter(0.02 * torch.randn(width))
         self.layers = nn.ModuleList(
             nn.TransformerEncoderLayer(width, settings.heads, 2 * width, 0.0, batch_first=True, norm_first=True)
@@ -50,7 +58,7 @@ class Answerer(nn.Module):
 
     def forward(self, words: Padded, sights: Padded) -> Tensor:
         """(N, answers) logits."""
-        text, image = self.text(words.vectors), self.image((sights.vectors - self.mean) / self.deviation)
+        text, image = self.text(words.vectors), self.image(sights.vectors)
         text = text + sinusoids(torch.arange(text.shape[1], device=text.device), text.shape[2])
         marked = (
             torch.cat([part, mark.expand(*part.shape[:2], 2)], -1)

@@ -16,6 +16,7 @@ RELATIONS = (
     ("below", 1, 1),
     ("taller than", 3, 1),
 )
+EXTREMES = (("leftmost", 0, -1), ("rightmost", 0, 1), ("highest", 1, -1), ("lowest", 1, 1), ("tallest", 3, 1))
 MARGIN = 0.05  # of the image; closer comparisons are not asked
 
 
@@ -53,6 +54,11 @@ def _ask(labels: Labels, classes: Sequence[str], random: np.random.Generator) ->
         counted, sought = some_class(), some_class()
         yield f"How many of the objects are a {classes[counted]}?", str(counts[counted]), "count"
         yield f"Is there a {classes[sought]}?", "yes" if counts[sought] else "no", "presence"
+    if len(labels.classes):  # this one is dropped unless the classes are named by numbers, as digits are
+        word, column, sign = EXTREMES[random.integers(len(EXTREMES))]
+        values = sign * labels.boxes[:, column]
+        if (values > values.max() - MARGIN).sum() == 1:
+            yield f"Which number is the {word}?", classes[labels.classes[values.argmax()]], "identity"
     if len(lone := np.flatnonzero(counts[labels.classes] == 1)) > 1:
         first, second = random.choice(lone, 2, replace=False)
         words, column, sign = RELATIONS[random.integers(len(RELATIONS))]

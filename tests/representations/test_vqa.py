@@ -81,6 +81,15 @@ def test_generated_answers_are_true_of_the_scene():
     assert np.mean([each.answer for each in asked if each.kind == "presence"]) == pytest.approx(0.5, abs=0.07)
 
 
+def test_numbers_are_asked_for_by_place_unless_it_is_too_close_to_call():
+    labels = labels_of([(0.1, 0.1, 0.3, 0.9), (0.6, 0.1, 0.7, 0.3), (0.4, 0.8, 0.5, 0.9)], [0, 1, 2])
+    asked = (question for each in generated([Frame(None, labels)] * 60, "738", [0]) for question in each.questions)
+    answers = {each.text.split()[-1]: ANSWERS[each.answer] for each in asked if each.kind == "identity"}
+    assert answers == {"leftmost?": "7", "rightmost?": "3", "highest?": "3", "lowest?": "8", "tallest?": "7"}
+    level = labels_of([(0.1, 0.1, 0.3, 0.3), (0.12, 0.12, 0.32, 0.32)], [0, 1])
+    assert all(question.kind != "identity" for question in next(generated([Frame(None, level)], "73", [0])).questions)
+
+
 def test_only_yes_no_and_numbers_to_14_are_read_however_they_were_saved(published):
     def untidy(rows):
         rows[-1] |= {"multiple_choice_answer": " Yes", "image_id": "9"}

@@ -35,8 +35,8 @@ tracking:
 vqa:
   fit_frames: 8000  # the most images whose questions the probe is fitted on
   test_frames: 1000  # and scored on
-  seeds: 5
-  steps: 1500
+  seeds: 3
+  steps: 3000
   batch_size: 64
   learning_rate: 0.004
   optimiser: {name: muon, weight_decay: 0.05, ramp: 0.03, decay: 0.7, max_gradient: 10}
