@@ -24,7 +24,7 @@ TRAJECTORIES, EPISODES, VIDEO = "trajectories.csv", "episodes.csv", "camera.mp4"
 
 def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple[Path, dict[str, Any]]:
     """With no controller, the pilot flies."""
-    settings = settings.model_copy(update={"num_envs": min(settings.num_envs, settings.episodes)})
+    asked, settings = settings, settings.model_copy(update={"num_envs": min(settings.num_envs, settings.episodes)})
     image_size = (controller and controller.image_size) or (IMAGE_SIZE if settings.video_episodes else None)
     check_shape(settings.num_envs, image_size)
     check_backend(settings, settings.num_envs, needs_truth=not controller or controller.perception.reads_true_box)
@@ -36,7 +36,7 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
         recorder(decision)
         video(decision)
 
-    with claimed(settings.out, "evaluation", settings, (TRAJECTORIES, EPISODES, VIDEO, REPORT)) as folder:
+    with claimed(settings.out, "evaluation", asked, (TRAJECTORIES, EPISODES, VIDEO, REPORT)) as folder:
         with open_envs(settings, EnvFactory(settings.env, image_size)) as env:
             seed = env_seed(settings.seed, Purpose.EVALUATION)
             results = run_episodes(env, agent, settings.episodes, seed, watch, final=True)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+from omegaconf import DictConfig, OmegaConf
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from configs.compose import Primary
@@ -15,6 +16,14 @@ TRAIN = Primary("train", FOLDERS)
 Width = Annotated[int, Field(ge=1, le=8192)]
 Widths = Annotated[tuple[Width, ...], Field(max_length=32)]
 Episodes = Annotated[int, Field(ge=1, le=100_000)]
+
+
+def _pool_or_field(pool: str, field: str, *, _root_: DictConfig) -> str:
+    """In the YAML, the choice of a shipped network. It goes by values, and so follows users' own options too."""
+    return field if _root_.water.get("optics") or _root_.task.get("name") == "pass" else pool
+
+
+OmegaConf.register_new_resolver("pool_or_field", _pool_or_field)
 
 
 class Vision(Settings):

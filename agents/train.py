@@ -55,6 +55,8 @@ def _resume(primary: Primary, overrides: list[str]) -> dict[str, Any]:
     composed = dict(leaves(primary.compose([f"backend={last.settings.backend.name}", *overrides], resolve=False)))
     values = last.settings.plain()
     for key in map(key_of, overrides):
+        if key not in composed:
+            raise InputError(f"a resumed run needs its {key}")
         section, _, name = key.rpartition(".")
         (values[section] if section else values)[name] = composed[key]
     settings = TrainSettings.checked(values)

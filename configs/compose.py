@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -20,10 +20,9 @@ from configs.schema import InputError
 ROOT = Path(__file__).parent
 
 # Values of these keys are paths or patterns. Hydra's grammar would trip over their accents, commas and brackets.
-TEXT_KEYS = frozenset(
-    {"build", "data", "init", "model", "out", "ray_address", "resume", "runs", "source", "weights"}
-    | {"autoencoder", "inception", "oracle", "resnet", "t5"}
-)
+TEXT_KEYS = frozenset({"build", "data", "init", "model", "out", "ray_address", "resume", "runs", "source", "weights"})
+# The same, but only at the top level: a user's own encoder may have arguments of these names.
+TOP_TEXT_KEYS = frozenset({"autoencoder", "inception", "oracle", "resnet", "t5"})
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,7 @@ class Primary:
         found: dict[str, set[str]] = {}
         for folder in self.folders:
             for option in (ROOT / folder).glob("*/[!_]*.yaml"):
-                if option.stem in found.setdefault(option.parent.name, set()):
-                    raise InputError(f"{option} has the name of another option, which would hide it; rename it")
-                found[option.parent.name].add(option.stem)
+                found.setdefault(option.parent.name, set()).add(option.stem)
         return {group: sorted(options) for group, options in sorted(found.items())}
 
     def compose(self, overrides: Sequence[str] = (), *, resolve: bool = True) -> dict[str, Any]:
@@ -63,6 +60,7 @@ class Primary:
                 config = hydra.compose(self.name, [search, *map(_protected, overrides)], return_hydra_config=True)
             with open_dict(config):  # a config may name the option that was chosen, as ${chosen.vision}
                 config.chosen = config.pop("hydra").runtime.choices
+            self._refuse_hidden(config.chosen.items())
             return cast(dict[str, Any], OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve))
         except MissingMandatoryValue as error:
             raise InputError(f"{error.full_key}= is required") from None
@@ -75,8 +73,15 @@ class Primary:
 
     def _check_groups(self, overrides: Sequence[str]) -> None:
         for group, options in self.groups().items():
+            self._refuse_hidden((group, option) for option in options if f"{group}={option}" in overrides)
             if f"{group}=null" in overrides:
                 raise InputError(f"unknown option {group}=null; choose from {', '.join(options)}")
+
+    def _refuse_hidden(self, choices: Iterable[tuple[Any, Any]]) -> None:
+        for group, option in choices:
+            name = f"{group.partition('@')[0]}/{option}.yaml"
+            if hidden := [ROOT / folder / name for folder in self.folders if (ROOT / folder / name).is_file()][1:]:
+                raise InputError(f"{hidden[0]} has the name of another option, which would hide it; rename it")
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, MissingConfigException):
@@ -102,7 +107,7 @@ def leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 
 def is_text(override: str) -> bool:
-    return key_of(override).rpartition(".")[2] in TEXT_KEYS
+    return key_of(override).rpartition(".")[2] in TEXT_KEYS or key_of(override) in TOP_TEXT_KEYS
 
 
 def _protected(override: str) -> str:

@@ -10,6 +10,7 @@ from sim.quantities import Size
 from sim.world import World
 
 MAX_ENVS = 65_536
+MAX_NEAR = 2  # m
 NumEnvs = Annotated[int, Field(ge=1, le=MAX_ENVS)]
 Level = Annotated[float, Field(gt=0, le=1)]
 
@@ -96,9 +97,23 @@ class EnvSettings(World):
             return self
         if self.backend.name != "twin":
             raise ValueError("task=pass needs backend=twin: the Unity scene ends its episodes before the gate")
-        opening, (x, y, _), (wide, high, long) = self.gate.aperture, self.gate.target, self.vehicle.size
-        if opening.x[1] - opening.x[0] <= min(wide, long) or opening.y[1] - opening.y[0] <= high:
-            raise ValueError(f"vehicle.size does not fit through gate.opening, which is {opening}")
-        if not (opening.x[0] < x < opening.x[1] and opening.y[0] < y < opening.y[1]):
-            raise ValueError(f"gate.target must lie within gate.opening, which is {opening}")
+        self._check_gate()
+        pool, approach, size = self.scene.pool, self.scene.approach, self.vehicle.size
+        if approach and approach.depth[1] + size[1] / 2 >= pool.surface - pool.shelf and not pool.bowl_radius:
+            raise ValueError(f"scene.approach.depth reaches the floor, which is {pool.surface - pool.shelf:.3g} m down")
+        if any(abs(offset) > side for offset, side in zip(self.camera.position, size, strict=True)):
+            raise ValueError("camera.position is far outside the hull")
+        if self.camera.near > MAX_NEAR:
+            raise ValueError(f"camera.near, within which nothing is drawn, must be at most {MAX_NEAR} m")
         return self
+
+    def _check_gate(self) -> None:
+        gate, pool, (wide, high, long) = self.gate, self.scene.pool, self.vehicle.size
+        heights = [end[1] for pipe in gate.pipes for end in (pipe.start, pipe.end)]
+        if max(heights) - min(heights) > pool.surface - pool.shelf:
+            raise ValueError(f"gate.pipes stand higher than the water, which is {pool.surface - pool.shelf:.3g} m deep")
+        opening, (x, y, _), radius = gate.aperture, gate.target, min(pipe.radius for pipe in gate.pipes)
+        if opening.x[1] - opening.x[0] - 2 * radius <= min(wide, long) or opening.y[1] - opening.y[0] - radius <= high:
+            raise ValueError(f"vehicle.size does not fit through gate.opening ({opening}) between gate.pipes")
+        if not (opening.x[0] < x < opening.x[1] and opening.y[0] < y < opening.y[1]):
+            raise ValueError(f"gate.target must lie within gate.opening ({opening})")

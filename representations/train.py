@@ -35,6 +35,8 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     if values.get("data"):
         values["data"] = Path(values["data"]).absolute()  # so that the run resumes from any folder
     settings = TrainSettings.checked(values)
+    if "ablation" in given and "ablation=none" not in overrides and settings.name != "detdiff":
+        raise InputError("ablation= takes parts out of DetDiff, so it needs model=detdiff")
     if settings.init and not settings.resume:
         locate(settings.init)
 

@@ -41,18 +41,19 @@ def _torque(rov: Record, design: Record, axes: Axes, spin: Vec, yaw: float) -> V
     too_fast = spin[1] - yaw * pilot.yaw_rate
     rov.heading_error = clamp(rov.heading_error + too_fast * dt, -WINDUP, WINDUP)
     wanted = (
-        _correction(rov, pilot.level, 0, -axes[2][1], spin[0], spin[0], dt),
-        _correction(rov, pilot.heading, 1, rov.heading_error, too_fast, spin[1], dt),
-        _correction(rov, pilot.level, 2, axes[0][1], spin[2], spin[2], dt),
+        _correction(rov, design, pilot.level, 0, -axes[2][1], spin[0], spin[0]),
+        _correction(rov, design, pilot.heading, 1, rov.heading_error, too_fast, spin[1]),
+        _correction(rov, design, pilot.level, 2, axes[0][1], spin[2], spin[2]),
     )
     put(rov.last_spin, spin)
     return times(wanted, vec(design.rated_inertia))
 
 
 @part
-def _correction(rov: Record, gains: Record, axis: int, error: float, rate: float, spin: float, dt: float) -> float:
+def _correction(rov: Record, design: Record, gains: Record, axis: int, error: float, rate: float, spin: float) -> float:
     """The angular acceleration wanted about one axis. Feeding back its acceleration makes up for thruster lag."""
+    dt = design.physics_step
     rov.error_sum[axis] = clamp(rov.error_sum[axis] + error * dt, -WINDUP, WINDUP)
-    acceleration = (spin - rov.last_spin[axis]) / dt
+    acceleration = design.lag_weight * (spin - rov.last_spin[axis]) / dt
     steady = gains.integral * rov.error_sum[axis] + gains.angle * error
     return -(steady + gains.rate * rate + gains.acceleration * acceleration)

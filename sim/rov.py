@@ -55,6 +55,8 @@ def design_of(rov: Rov, physics_step: float) -> Record:
             **rov.model_dump(exclude={"thrusters"}),
             **{name: getattr(rov, name).array() for name in arrays},
             **allocation._asdict(),
+            # Thrusters that answer within a step need no making up for, and the late feedback would make them swing.
+            "lag_weight": min(math.expm1(min(physics_step / max(rov.lag[0], 1e-6), 30)) ** -1, 1),
             "most_force": allocation.most_force,
             "inertia": inertia,
             "rated_inertia": inertia + rov.added_mass.array()[3:],

@@ -6,7 +6,6 @@ defaults:
   - algo: ppo
   - preset: small
   - vision: basic
-  - optional eyes: _${water}-${preset}
   - optional course: _${task}-${algo}-${preset}
   - optional pace: _${backend}-${preset}
 

@@ -138,6 +138,8 @@ class TrainSettings(DataSettings):
 
     @model_validator(mode="after")
     def _detdiff_has_a_detector(self) -> Self:
+        if self.name == "detdiff" and not self.detdiff:
+            raise ValueError("model=detdiff needs the settings under detdiff")
         if self.name == "detdiff" and not self.frozen_detector:
             raise ValueError("model=detdiff needs a frozen detector, since no gradient passes through its filter")
         return self

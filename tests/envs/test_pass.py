@@ -89,7 +89,13 @@ def test_touching_the_floor_is_a_miss():
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"vehicle": "bluerov2"}, {"vehicle": "turtle", "camera": "bow", "gate": "hoop", "config_dir": OWN}]
+    "options",
+    [
+        {},
+        {"vehicle": "bluerov2"},
+        {"vehicle": "bluerov2", "overrides": ["vehicle.lag=[0,0]"]},
+        {"vehicle": "turtle", "camera": "bow", "gate": "hoop", "config_dir": OWN},
+    ],
 )
 def test_the_pilot_passes(options):
     env = make(200, **options)
@@ -140,6 +146,10 @@ def test_no_round_trip_pays():
         ({"overrides": ["vehicle.size=[1,1.7,1]"]}, "vehicle.size does not fit"),
         ({"overrides": ["gate.target=[5,1,0]"]}, "gate.target must lie within"),
         ({"overrides": ["scene.approach.off_axis=90"]}, "scene.approach.off_axis=90"),
+        ({"overrides": ["scene.approach.depth=[4,5]"]}, "scene.approach.depth"),
+        ({"overrides": ["gate.pipes.2.end=[0,160,0]"]}, "gate.pipes stand higher"),
+        ({"overrides": ["camera.position=[0,5,35]"]}, "camera.position"),
+        ({"overrides": ["camera.near=100"]}, "camera.near"),
         ({"vehicle": "bluerov2", "overrides": ["scene.physics_step=0.05"]}, "scene.physics_step"),
     ],
 )

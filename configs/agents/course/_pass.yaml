@@ -1,6 +1,5 @@
 # @package _global_
 # Episodes are three times as long as the thesis's. The reward is dense, so a short horizon learns fastest.
-defaults: [/eyes/_field@_global_, _self_]
 steps: 1_500_000
 algo:
   gamma: 0.98

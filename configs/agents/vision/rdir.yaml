@@ -2,4 +2,4 @@
 # RDIR's object latents, as a set, with a memory for each env.
 defaults: [yolo, _self_]
 vision:
-  weights: ${oc.select:preset.rdir,pretrained-rdir}
+  weights: ${pool_or_field:pretrained-rdir,pretrained-field-rdir}
