@@ -92,5 +92,6 @@ def _learner(run: Run, device: torch.device) -> Iterator[Learner]:
     placement = settings.perception.placement
     here = placement == "driver" or (placement == "auto" and device != CPU)
     seeing = eyes(device, torch.get_num_threads()) if here or not settings.workers else eyes(CPU)
-    with open_envs(settings, EnvFactory(settings.env, perception.image_size, seeing), here) as env:
+    factory = EnvFactory(settings.env, perception.image_size, seeing)
+    with open_envs(settings, factory, here, preload=["torch._dynamo"]) as env:  # which any optimiser imports
         yield PpoLearner(run.controller.network, env, settings.algo, run.training_seed, precision(device))

@@ -1,9 +1,11 @@
 """Putting back end, perception, autoreset and Ray in order. Workers import this module, so it needs no torch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
+from importlib import import_module
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -46,12 +48,19 @@ class EnvFactory:
 
 
 @contextmanager
-def open_envs(run: RunSettings, factory: EnvFactory, perceive_here: bool = False) -> Iterator[VectorEnv]:
-    """The run's envs. With `perceive_here`, workers send frames and this process encodes them."""
+def open_envs(
+    run: RunSettings, factory: EnvFactory, perceive_here: bool = False, preload: Sequence[str] = ()
+) -> Iterator[VectorEnv]:
+    """The run's envs. With `perceive_here`, workers send frames and this process encodes them.
+
+    Starting Ray is mostly waiting, so the modules in `preload` are imported meanwhile.
+    """
     with ExitStack() as stack:
         if run.workers:
             compile_kernels(factory)
-            ray = stack.enter_context(ray_session(min(run.workers, run.num_envs), run.ray_address))
+            with ThreadPoolExecutor(1) as background:
+                background.map(import_module, preload)
+                ray = stack.enter_context(ray_session(min(run.workers, run.num_envs), run.ray_address))
             bare = EnvFactory(factory.settings, factory.image_size, autoreset=AutoresetMode.DISABLED)
             remote = bare if perceive_here else factory
             env: VectorEnv = ShardedEnv(ray, remote, run.num_envs, run.workers, run.worker_timeout, run.worker_restarts)
