@@ -7,6 +7,7 @@ python -m agents.evaluate model=pretrained backend=unity backend.build=PATH
 """
 
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
@@ -38,9 +39,15 @@ class InTrainedScene(Primary):
         kept = {group for group in RESTORED if values["chosen"][group] == usual[group]}.difference(named)
         if values["backend"].get("protocol") == "api7":
             kept.discard("reward")  # that scene has only its own
-        for group in kept:
-            ConfigStore.instance().store(group=group, name="_trained", node=trained[group])
-        return plain.with_choices([*(f"{group}=_trained" for group in kept), *overrides], resolve=resolve)
+        # Hydra's store is global, and a group left in it would turn another command's `task=` into an option.
+        store = ConfigStore.instance()
+        outer, store.repo = store.repo, deepcopy(store.repo)
+        try:
+            for group in kept:
+                store.store(group=group, name="_trained", node=trained[group])
+            return plain.with_choices([*(f"{group}=_trained" for group in kept), *overrides], resolve=resolve)
+        finally:
+            store.repo = outer
 
 
 def _is_option(override: str) -> bool:

@@ -9,6 +9,7 @@ from agents import evaluate
 from agents.settings import TRAIN
 from configs import command
 from configs.compose import Primary
+from representations.evaluate import PRIMARY
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,11 @@ def test_the_shipped_network_suits_the_water_and_the_task(tmp_path, options, wei
     (tmp_path / "water/lake.yaml").write_text("defaults: [ocean, _self_]\nfog_density: [0.2, 0.4]")
     primary = Primary("train", (*TRAIN.folders, str(tmp_path)))
     assert primary.compose(options.split())["vision"]["weights"] == weights
+
+
+def test_restoring_a_scene_leaves_no_trace_in_other_commands():
+    assert evaluate.EVALUATE.compose(["model=pretrained"])["task"] == {"max_steps": 4000}
+    assert PRIMARY.compose(["model=pretrained", "task=detection"])["task"] == "detection"
 
 
 def test_a_sweep_of_evaluations_changes_what_only_the_trained_vehicle_has(trained, tmp_path, capsys):
