@@ -102,8 +102,7 @@ def test_the_pilot_passes(options):
     observation, info = env.reset(seed=0)
     while "running" in info["outcome"]:
         observation, *_, info = env.step(pilot(observation, info))
-    # Nothing holds the turtle's pitch, and so it fails about one flight in twenty.
-    assert (info["outcome"] == "success").mean() >= (0.9 if "config_dir" in options else 0.97)
+    assert (info["outcome"] == "success").mean() >= 0.97
 
 
 def test_an_episode_depends_on_its_seed_alone():
