@@ -61,8 +61,8 @@ def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
     settings = EvaluateSettings.checked(primary.compose(overrides))
 
     from agents import model_file
-    from agents.episodes import headline
-    from agents.evaluation import evaluate
+    from agents.evaluation.episodes import headline
+    from agents.evaluation.runner import evaluate
 
     controller = None if settings.model == "pilot" else model_file.load(settings.model, primary).controller
     folder, metrics = evaluate(settings, controller)

@@ -23,7 +23,7 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     settings = ExportSettings.checked(primary.compose(overrides))
 
     from agents import model_file
-    from agents.graph import graph_of
+    from agents.policy.onnx_graph import graph_of
 
     graph = graph_of(model_file.load(settings.model, primary))
     with claimed(settings.out, "export", settings, (CONTROLLER,)) as folder, atomic(folder / CONTROLLER) as file:

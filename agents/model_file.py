@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 
-from agents.controller import Controller
-from agents.network import Network
+from agents.policy.controller import Controller
+from agents.policy.network import Network
+from agents.policy.vision import perception_of
 from agents.settings import TRAIN, TrainSettings
-from agents.vision import perception_of
 from configs.compose import Primary
 from configs.output import atomic
 from configs.schema import InputError

@@ -38,7 +38,7 @@ def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
         return _resume(primary, overrides)
     settings = TrainSettings.checked(primary.compose(overrides))
 
-    from agents.training import train
+    from agents.training.runner import train
 
     return _report(*train(settings, primary))
 
@@ -49,7 +49,7 @@ def _resume(primary: Primary, overrides: list[str]) -> dict[str, Any]:
     folder = Path(primary.compose([each for each in overrides if key_of(each) == "resume"])["resume"])
 
     from agents import model_file
-    from agents.training import train
+    from agents.training.runner import train
 
     last = model_file.load(folder / model_file.LAST, primary)
     composed = dict(leaves(primary.compose([f"backend={last.settings.backend.name}", *overrides], resolve=False)))
@@ -66,7 +66,7 @@ def _resume(primary: Primary, overrides: list[str]) -> dict[str, Any]:
 
 
 def _report(folder: Path, metrics: dict[str, Any]) -> dict[str, Any]:
-    from agents.episodes import headline
+    from agents.evaluation.episodes import headline
 
     print(f"{headline(metrics)}\nsaved in {folder}")
     return metrics

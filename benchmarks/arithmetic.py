@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from agents.network import Network
+from agents.policy.network import Network
+from agents.policy.vision import perception_of
 from agents.settings import TRAIN, TrainSettings
-from agents.vision import perception_of
 from benchmarks.measuring import Effort, Figure, cores, rates
-from perception.eyes import example_inputs
+from perception.runners import example_inputs
 from representations.hardware import choose_precision
 
 SIDE = 1024  # of the matrices whose product gives the peak

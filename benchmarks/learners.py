@@ -19,15 +19,15 @@ from gymnasium.vector.utils import batch_space
 
 from agents.learners.ppo import PpoLearner
 from agents.learners.sb3_env import Sb3Env
-from agents.network import Network
+from agents.policy.network import Network
 from agents.settings import TRAIN, TrainSettings
-from agents.wiring import EnvFactory
+from agents.training.env_factory import EnvFactory
 from benchmarks.measuring import Effort, Figure, cores, rates
 from benchmarks.stock import stock_ppo
 from envs.batch import action_space
 from envs.cluster import ray_session
-from perception.eyes import eyes_of
 from perception.plain import Oracle
+from perception.runners import runner_of
 from representations.hardware import choose_precision, keep_freed_memory
 
 CPU = torch.device("cpu")
@@ -42,7 +42,7 @@ def learner(effort: Effort) -> Iterator[Figure]:
         for preset in ("thesis", "small"):
             overrides = "vision=oracle", f"preset={preset}", *["num_envs=16"] * effort.rehearsal
             settings = TrainSettings.checked(TRAIN.compose(overrides))
-            factory = EnvFactory(settings.env, None, eyes_of(Oracle(), CPU))
+            factory = EnvFactory(settings.env, None, runner_of(Oracle(), CPU))
             with _rllib(settings, factory) as rllib:
                 ours, *theirs = rates(effort.seconds, _ours(settings, factory), _stock(settings, factory), rllib)
             measure = (

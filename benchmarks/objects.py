@@ -12,9 +12,9 @@ from benchmarks.measuring import Effort, Figure, cores, rates
 from benchmarks.plain import PlainModel
 from benchmarks.simulators import staged
 from perception.base import Perception
-from perception.eyes import TorchRunner, eyes_of
+from perception.runners import TorchForward, runner_of
 from perception.trained import ObjectSlots
-from perception.wrapper import Run
+from perception.wrapper import Forward
 from representations import checkpoint
 from representations.encoder import Targets
 from representations.hardware import choose_precision, keep_freed_memory
@@ -39,7 +39,7 @@ def objects(effort: Effort) -> Iterator[Figure]:
         clips = torch.from_numpy(staged(size[0] * size[1], model.image_size)).unflatten(0, size)
 
         slots = ObjectSlots(model).eval()
-        runs = eyes_of(slots, CPU, precision=precision).run, TorchRunner(slots, CPU)
+        runs = runner_of(slots, CPU, precision=precision).forward, TorchForward(slots, CPU)
         with cores(1):
             alone = rates(effort.seconds / 2, *(seeing(run, slots) for run in runs))
             drawn = rates(effort.seconds / 2, *(partial(_redrawn, form, clips) for form in forms))
@@ -49,7 +49,7 @@ def objects(effort: Effort) -> Iterator[Figure]:
         yield Figure(f"{name.upper()} encoding alone", alone[0], "frames/s", "The same layers in torch", alone[1])
 
 
-def seeing(run: Run, perception: Perception) -> Callable[[], int]:
+def seeing(run: Forward, perception: Perception) -> Callable[[], int]:
     """Each call encodes some frames and returns how many."""
     inputs = staged(FRAMES, perception.image_size), perception.initial_state(FRAMES).numpy(), np.zeros(FRAMES, bool)
     return lambda: len(run(*inputs)[1])

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 
 from agents import model_file
-from agents.graph import graph_of
+from agents.policy.onnx_graph import graph_of
+from agents.policy.vision import perception_of
 from agents.settings import TRAIN, TrainSettings
-from agents.vision import perception_of
 from benchmarks.measuring import rates
 from benchmarks.objects import seeing
 from benchmarks.simulators import staged, stepping
-from perception.eyes import eyes_of
-from perception.onnx_runner import session_of
+from perception.onnx_forward import session_of
+from perception.runners import runner_of
 from sim.state import SENSORS
 
 SECONDS = 1  # for each figure
@@ -25,7 +25,9 @@ SECONDS = 1  # for each figure
 def perceived_frames(vision: str) -> list[float]:
     """As a worker runs it, in float32 and in bfloat16."""
     perception = perception_of(TrainSettings.checked(TRAIN.compose([f"vision={vision}"])).vision)
-    runs = (eyes_of(perception, torch.device("cpu"), precision=each).run for each in (torch.float32, torch.bfloat16))
+    runs = (
+        runner_of(perception, torch.device("cpu"), precision=each).forward for each in (torch.float32, torch.bfloat16)
+    )
     return rates(SECONDS, *(seeing(run, perception) for run in runs))
 
 

@@ -18,14 +18,14 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecEnv
 
-from agents.fusion import Fusion
-from agents.progress import WINDOW
+from agents.policy.fusion import Fusion
+from agents.policy.vision import perception_of
 from agents.settings import TRAIN, Policy, TrainSettings
-from agents.vision import perception_of
-from agents.wiring import EnvFactory, Purpose, compile_kernels, env_seed
+from agents.training.env_factory import EnvFactory, Purpose, compile_kernels, env_seed
+from agents.training.progress import WINDOW
 from envs.task import Outcome
-from perception.eyes import eyes_of
-from perception.wrapper import Eyes
+from perception.runners import runner_of
+from perception.wrapper import PerceptionRunner
 
 GOAL = 0.9  # success over the latest `WINDOW` training episodes
 
@@ -69,11 +69,11 @@ def stock_ppo(env: VecEnv, settings: TrainSettings) -> RecurrentPPO:
 class _Seeing(gymnasium.Wrapper):
     """Sends features in place of frames, and no more of the info than is needed: both spare the pipe."""
 
-    def __init__(self, eyes: Eyes, reward_scale: float) -> None:
-        env: Any = gymnasium.make("AUVNav/Gate-v0", image_size=eyes.image_size).unwrapped
+    def __init__(self, runner: PerceptionRunner, reward_scale: float) -> None:
+        env: Any = gymnasium.make("AUVNav/Gate-v0", image_size=runner.image_size).unwrapped
         super().__init__(env)
-        self.observation_space = gymnasium.spaces.Dict({"sensors": env.observation_space["sensors"], **eyes.spaces})
-        self._eyes, self._reward_scale = eyes, reward_scale
+        self.observation_space = gymnasium.spaces.Dict({"sensors": env.observation_space["sensors"], **runner.spaces})
+        self._runner, self._reward_scale = runner, reward_scale
 
     def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
         return self._seen(self.env.reset(**kwargs)[0]), {}
@@ -84,7 +84,7 @@ class _Seeing(gymnasium.Wrapper):
         return self._seen(observation), float(reward) * self._reward_scale, terminated, truncated, ending
 
     def _seen(self, observation: Any) -> dict[str, np.ndarray]:
-        features, _ = self._eyes.run(observation["image"][None], self._eyes.initial_state, np.zeros(1, bool))
+        features, _ = self._runner.forward(observation["image"][None], self._runner.initial_state, np.zeros(1, bool))
         return {"sensors": observation["sensors"], **{name: value[0] for name, value in features.items()}}
 
 
@@ -106,11 +106,11 @@ def main(deadline: float, overrides: list[str]) -> None:
     """Train until the goal or the `deadline`. The last line says when, and how far it came."""
     settings = TrainSettings.checked(TRAIN.compose(overrides))
     torch.set_num_threads(1)  # a second thread only takes its core from the envs
-    eyes = eyes_of(perception_of(settings.vision), torch.device("cpu"))
-    compile_kernels(EnvFactory(settings.env, eyes.image_size))
-    _Seeing(eyes, 1).reset()
+    runner = runner_of(perception_of(settings.vision), torch.device("cpu"))
+    compile_kernels(EnvFactory(settings.env, runner.image_size))
+    _Seeing(runner, 1).reset()
     # Forked after all has loaded, since the default way would import torch anew for each env.
-    env = SubprocVecEnv([partial(_Seeing, eyes, settings.algo.reward_scale)] * settings.num_envs, "fork")
+    env = SubprocVecEnv([partial(_Seeing, runner, settings.algo.reward_scale)] * settings.num_envs, "fork")
     torch.manual_seed(settings.seed)
     np.random.seed(settings.seed)  # noqa: NPY002
     env.seed(env_seed(settings.seed, Purpose.TRAINING))

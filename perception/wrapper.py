@@ -11,14 +11,14 @@ from gymnasium.vector.utils import batch_space
 
 from envs.batch import Arrays, ResetSeed, Step, still_running, with_rows
 
-Run = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[Arrays, np.ndarray]]
+Forward = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[Arrays, np.ndarray]]
 
 
 @dataclass(frozen=True)
-class Eyes:
+class PerceptionRunner:
     """A `Perception` over numpy arrays, fit to send to a worker."""
 
-    run: Run
+    forward: Forward
     image_size: tuple[int, int] | None
     spaces: Mapping[str, Box]
     initial_state: np.ndarray  # (1, S)
@@ -32,15 +32,15 @@ def view(observation: Arrays, info: Arrays, reads_true_box: bool) -> np.ndarray:
     return observation.get("image", observation["sensors"][:, :0])
 
 
-class Perceive(VectorWrapper):
+class PerceptionWrapper(VectorWrapper):
     """Replaces `image` with features. It goes inside `Autoreset`, so an episode's last frame keeps its memory."""
 
-    def __init__(self, env: VectorEnv, eyes: Eyes) -> None:
+    def __init__(self, env: VectorEnv, runner: PerceptionRunner) -> None:
         super().__init__(env)
         assert isinstance(env.single_observation_space, Dict)
-        self.single_observation_space = Dict({"sensors": env.single_observation_space["sensors"], **eyes.spaces})
-        self._eyes, self._state = eyes, eyes.initial_state.repeat(env.num_envs, 0)
-        self._features: Arrays = dict.fromkeys(eyes.spaces)
+        self.single_observation_space = Dict({"sensors": env.single_observation_space["sensors"], **runner.spaces})
+        self._runner, self._state = runner, runner.initial_state.repeat(env.num_envs, 0)
+        self._features: Arrays = dict.fromkeys(runner.spaces)
         self._running = np.zeros(env.num_envs, bool)
 
     @property  # type: ignore[misc]
@@ -61,8 +61,8 @@ class Perceive(VectorWrapper):
 
     def _perceive(self, observation: Arrays, info: Arrays, mask: np.ndarray, reset: bool) -> Arrays:
         if self._features and mask.any():
-            frames = view(observation, info, self._eyes.reads_true_box)
+            frames = view(observation, info, self._runner.reads_true_box)
             frames = frames if mask.all() else frames[mask]
-            features, self._state[mask] = self._eyes.run(frames, self._state[mask], np.full(len(frames), reset))
+            features, self._state[mask] = self._runner.forward(frames, self._state[mask], np.full(len(frames), reset))
             self._features = {name: with_rows(old, mask, features[name]) for name, old in self._features.items()}
         return {"sensors": observation["sensors"], **self._features}

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from gymnasium.vector import VectorEnv
 
-from agents.episodes import Episode
+from agents.evaluation.episodes import Episode
 
 
 class Update(NamedTuple):
@@ -17,7 +17,7 @@ class Learner(Protocol):
     def update(self, learning_rate: float) -> Update:
         """Gather experience and improve the network that it was given, in place."""
 
-    def lend_envs(self) -> VectorEnv:
+    def evaluation_envs(self) -> VectorEnv:
         """Envs with perception and same-step autoreset, for the caller to reset and use until the next update."""
 
     def state_dict(self) -> dict[str, Any]:

@@ -17,9 +17,9 @@ from ray.tune import register_env
 
 from agents.learners import Update
 from agents.learners.rllib_module import Loss, Module, Reporting
-from agents.network import Network
+from agents.policy.network import Network
 from agents.settings import TrainSettings
-from agents.wiring import EnvFactory
+from agents.training.env_factory import EnvFactory
 from envs.batch import action_space
 
 ENV = "auvnav"
@@ -72,7 +72,7 @@ class AppoLearner:
         if max(group.num_remote_worker_restarts(), self._replaced) > settings.worker_restarts:
             raise ChildProcessError(f"a worker died or hung, and all {settings.worker_restarts} restarts are used")
 
-    def lend_envs(self) -> VectorEnv:
+    def evaluation_envs(self) -> VectorEnv:
         return self._env
 
     def state_dict(self) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import torch
 
-from agents.network import Network
+from agents.policy.network import Network
 from agents.settings import Algo
 
 

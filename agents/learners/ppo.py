@@ -12,13 +12,13 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
-from agents.fusion import Convolutions
 from agents.learners import Update
 from agents.learners.optimiser import optimiser_of
 from agents.learners.sb3_buffer import WholeEnvBuffer
 from agents.learners.sb3_env import Sb3Env
 from agents.learners.sb3_policy import Sb3Policy
-from agents.network import Network
+from agents.policy.fusion import Convolutions
+from agents.policy.network import Network
 from agents.settings import Algo
 
 # Weights times steps in a minibatch. Below this, waking threads for each small product costs more than they save.
@@ -72,7 +72,7 @@ class PpoLearner:
         scalars = {name.removeprefix("train/"): float(value) for name, value in ppo.logger.name_to_value.items()}
         return Update(ppo.n_steps * env.num_envs, episodes, scalars)
 
-    def lend_envs(self) -> VectorEnv:
+    def evaluation_envs(self) -> VectorEnv:
         self.ppo._last_obs = None
         return self._env.env
 
@@ -91,7 +91,7 @@ class _RecurrentPpo(RecurrentPPO):
         return env
 
     def _update_info_buffer(self, infos: list[dict[str, Any]], dones: np.ndarray | None = None) -> None:
-        """`Sb3Env` tallies episodes for the whole batch at once."""
+        """`Sb3Env` counts episodes for the whole batch at once."""
 
 
 class _ExcuseLostSteps(BaseCallback):

@@ -16,10 +16,10 @@ from ray.rllib.core.rl_module.apis import TARGET_NETWORK_ACTION_DIST_INPUTS, Tar
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor
 
-from agents.episodes import Episode, Tally
+from agents.evaluation.episodes import Episode, EpisodeStatistics
 from agents.learners.optimiser import optimiser_of
-from agents.network import Memory, Network
-from agents.wiring import Purpose, env_seed
+from agents.policy.network import Memory, Network
+from agents.training.env_factory import Purpose, env_seed
 from envs.batch import Arrays, Step
 
 Batch = dict[str, Any]
@@ -113,7 +113,7 @@ class Loss(APPOTorchLearner):
         training_data.solve_refs()
         pieces = training_data.episodes
         self.decisions += sum(map(len, pieces))
-        self.episodes += [piece.get_infos(-1)["tally"] for piece in pieces if piece.is_done]
+        self.episodes += [piece.get_infos(-1)["totals"] for piece in pieces if piece.is_done]
         return super().update(training_data, **kwargs) if pieces else {}
 
     def apply_gradients(self, gradients_dict: Any) -> None:
@@ -137,7 +137,7 @@ def bootstrapped(batch: Batch, values: Tensor) -> Tensor:
 
 
 class Reporting(VectorWrapper):
-    """Over a next-step env: scales rewards, and cuts the infos, which RLlib stores, down to each episode's tally."""
+    """Over a next-step env: scales rewards, and cuts the infos, which RLlib stores, down to each episode's totals."""
 
     def __init__(self, env: VectorEnv, reward_scale: float) -> None:
         super().__init__(env)
@@ -146,13 +146,13 @@ class Reporting(VectorWrapper):
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, Arrays]:
         # RLlib's workers get consecutive seeds, and so do a batch's envs: unscrambled, they would share episodes.
         seed = None if seed is None else env_seed(seed, Purpose.TRAINING)
-        self._tally, self._stepping = Tally(self.num_envs), np.ones(self.num_envs, bool)
+        self._statistics, self._stepping = EpisodeStatistics(self.num_envs), np.ones(self.num_envs, bool)
         return self.env.reset(seed=seed, options=options)[0], {}
 
     def step(self, actions: Any) -> Step:  # type: ignore[override]
         step = observation, rewards, terminated, truncated, _ = self.env.step(np.asarray(actions))
-        tallies, ended = np.full(self.num_envs, None, object), terminated | truncated
-        for episode in self._tally.add(step, self._stepping):
-            tallies[episode.env] = episode
+        totals, ended = np.full(self.num_envs, None, object), terminated | truncated
+        for episode in self._statistics.add(step, self._stepping):
+            totals[episode.env] = episode
         self._stepping = ~ended
-        return observation, rewards * self._reward_scale, terminated, truncated, {"tally": tallies, "_tally": ended}
+        return observation, rewards * self._reward_scale, terminated, truncated, {"totals": totals, "_totals": ended}

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 from stable_baselines3.common.vec_env import VecEnv
 
-from agents.episodes import Episode, Tally
+from agents.evaluation.episodes import Episode, EpisodeStatistics
 from envs.batch import Arrays
 from envs.task import Outcome
 
@@ -17,12 +17,12 @@ class Sb3Env(VecEnv):
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.episodes: list[Episode] = []  # finished ones, for the caller to take
         self.lost = np.zeros(env.num_envs, bool)  # where the latest step never ran because its worker died
-        self._tally = Tally(env.num_envs)
+        self._statistics = EpisodeStatistics(env.num_envs)
 
     def reset(self) -> Arrays:
         observation, _ = self.env.reset(seed=self._seeds[0])
         self._reset_seeds()
-        self._tally = Tally(self.num_envs)
+        self._statistics = EpisodeStatistics(self.num_envs)
         return observation
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -30,7 +30,7 @@ class Sb3Env(VecEnv):
 
     def step_wait(self) -> tuple[Arrays, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         step = observation, rewards, terminated, truncated, info = self.env.step(self._actions)
-        self.episodes += self._tally.add(step)
+        self.episodes += self._statistics.add(step)
         self.lost = info.get("final_info", info)["outcome"] == Outcome.LOST.value
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         for i in np.flatnonzero(truncated & ~terminated & ~self.lost):

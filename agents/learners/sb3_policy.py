@@ -11,7 +11,7 @@ from stable_baselines3.common.policies import BasePolicy
 from torch import Tensor
 from torch.distributions import Normal
 
-from agents.network import Memory, Network, Sequences
+from agents.policy.network import Memory, Network, Sequences
 
 
 class Sb3Policy(RecurrentActorCriticPolicy):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.episodes import wilson
+from agents.evaluation.episodes import wilson
 from envs.task import Outcome
 from sim.vehicles import Rov
 from sim.world import World

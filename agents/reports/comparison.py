@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.episodes import SHARES
+from agents.evaluation.episodes import SHARES
 from agents.reports import variant_plots
 from agents.reports.files import REPORT, cell, write_csv, write_page
 from agents.reports.variants import Variant, find_runs, variants_of

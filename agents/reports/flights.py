@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.episodes import Decision, Episode
+from agents.evaluation.episodes import Decision, Episode
 from envs.batch import ACTIONS, Arrays
 
 # What is kept of each moment, with the names of its columns. Whatever a back end does not report is NaN.

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from agents.episodes import SHARES
+from agents.evaluation.episodes import SHARES
 from agents.reports.flight_plots import COLOURS
 from agents.reports.variants import Variant
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw
 
-from agents.episodes import Decision, Episode
+from agents.evaluation.episodes import Decision, Episode
 from perception.base import Perception
 
 HEIGHT = 384  # pixels that smaller frames are enlarged to

@@ -9,7 +9,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from perception.compiled.program import Builder, Map
-from perception.onnx_runner import Graph, session_of
+from perception.onnx_forward import Graph, session_of
 
 FLOAT = onnx.TensorProto.FLOAT
 # Handing a value back to ONNX Runtime takes as long as about this many multiplications there.

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from envs.make import env_settings
 from perception.base import Perception, unbounded
-from perception.eyes import TorchRunner, eyes_of
+from perception.runners import TorchForward, runner_of
 from perception.trained import DetectorExits, ObjectSlots
 from representations.boxes import iou
 from representations.detectors.contrast import LocalContrast
@@ -52,8 +52,8 @@ def inputs_of(perception, frames):
 def both(perception, frames):
     """The program, its features, and torch's in float32."""
     inputs = inputs_of(perception.eval(), frames)
-    run = pickle.loads(pickle.dumps(eyes_of(perception, CPU, 2, torch.bfloat16).run))
-    (ours,), (theirs,) = run(*inputs)[0].values(), TorchRunner(perception, CPU)(*inputs)[0].values()
+    run = pickle.loads(pickle.dumps(runner_of(perception, CPU, 2, torch.bfloat16).forward))
+    (ours,), (theirs,) = run(*inputs)[0].values(), TorchForward(perception, CPU)(*inputs)[0].values()
     return run.graph, ours, theirs
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from agents import evaluate, model_file, train
-from agents.episodes import Episode, _settled
+from agents.evaluation.episodes import Episode, _settled
 from agents.settings import TRAIN, TrainSettings
-from agents.wiring import Purpose, env_seed
+from agents.training.env_factory import Purpose, env_seed
 from configs.schema import InputError
 from envs.task import Outcome
 from envs.unity.api7_results import Ending
@@ -84,7 +84,7 @@ def test_each_worker_gets_one_player(overrides, envs, workers):
     ],
 )
 def test_refusals_come_before_any_worker_or_folder(built, tmp_path, monkeypatch, command, overrides, reason):
-    monkeypatch.setattr("agents.wiring.ray_session", None)
+    monkeypatch.setattr("agents.training.env_factory.ray_session", None)
     primary = TRAIN if command is train else evaluate.EVALUATE
     with pytest.raises(InputError, match=reason):
         command.main(primary, [*built("api7"), f"out={tmp_path / 'out'}", *overrides])

@@ -7,12 +7,12 @@ import numpy as np
 import onnx
 import torch
 
-from agents.controller import Controller
 from agents.model_file import Model
+from agents.policy.controller import Controller
 from configs.schema import InputError
 from envs.batch import ACTIONS
-from perception.eyes import example_inputs, traced
-from perception.onnx_runner import session_of
+from perception.onnx_forward import session_of
+from perception.runners import example_inputs, traced
 from sim.state import SENSORS
 from sim.vehicles import Rov
 

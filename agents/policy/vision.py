@@ -10,7 +10,7 @@ from agents.settings import TRAIN, Vision
 from configs.compose import Primary
 from configs.schema import InputError
 from perception.base import Perception
-from perception.eyes import check
+from perception.runners import check
 
 
 def perception_of(vision: Vision, primary: Primary = TRAIN, saved: Mapping[str, Any] | None = None) -> Perception:

@@ -1,4 +1,4 @@
-"""From a torch `Perception` to the `Eyes` that an env wrapper runs."""
+"""From a torch `Perception` to the `PerceptionRunner` that an env wrapper runs."""
 
 import io
 import warnings
@@ -12,42 +12,42 @@ from configs.schema import InputError
 from envs.batch import Arrays
 from perception.base import Perception
 from perception.compiled.lowering import lowered
-from perception.onnx_runner import Graph, OnnxRunner
-from perception.wrapper import Eyes, Run
+from perception.onnx_forward import Graph, OnnxForward
+from perception.wrapper import Forward, PerceptionRunner
 
 
-def eyes_of(
+def runner_of(
     perception: Perception, device: torch.device, threads: int = 1, precision: torch.dtype = torch.float32
-) -> Eyes:
+) -> PerceptionRunner:
     """In ONNX Runtime on a CPU if the perception can be traced, and otherwise in torch on `device`.
 
     In bfloat16, the traced convolutions that follow from the frames run in `perception.compiled`.
     """
-    run: Run
+    forward: Forward
     if perception.traceable and device.type == "cpu":
         names = [*(f"features.{name}" for name in perception.spaces), "next_state"]
         inputs = example_inputs(perception)
         graph = traced(_Flat(perception), inputs, names)
-        run = OnnxRunner(Graph(graph), list(perception.spaces), threads)
-        _check_trace(run, perception)
+        forward = OnnxForward(Graph(graph), list(perception.spaces), threads)
+        _check_trace(forward, perception)
         if precision == torch.bfloat16 and perception.image_size:
             examples = {name: value.numpy() for name, value in inputs.items()}
-            run = OnnxRunner(lowered(graph, examples), list(perception.spaces), threads)
+            forward = OnnxForward(lowered(graph, examples), list(perception.spaces), threads)
     else:
-        run = TorchRunner(perception, device)
+        forward = TorchForward(perception, device)
     state = perception.initial_state(1).cpu().numpy()
-    return Eyes(run, perception.image_size, perception.spaces, state, perception.reads_true_box)
+    return PerceptionRunner(forward, perception.image_size, perception.spaces, state, perception.reads_true_box)
 
 
-def _check_trace(run: Run, perception: Perception, count: int = 3) -> None:
+def _check_trace(forward: Forward, perception: Perception, count: int = 3) -> None:
     """Tracing turns whatever leaves torch, and each Python branch, into a constant."""
     if not perception.image_size:
         return
     frames = np.random.default_rng(0).integers(256, size=(count, *perception.image_size, 3), dtype=np.uint8)
     inputs = frames, perception.initial_state(count).numpy(), np.zeros(count, bool)
-    expected, _ = TorchRunner(perception, torch.device("cpu"))(*inputs)
+    expected, _ = TorchForward(perception, torch.device("cpu"))(*inputs)
     try:
-        features, _ = run(*inputs)
+        features, _ = forward(*inputs)
         # Rounding may reorder one frame's objects, but a wrong graph is wrong on every frame.
         close = [
             np.isclose(features[key], value, 1e-2, 1e-2).reshape(count, -1).all(1) for key, value in expected.items()
@@ -120,7 +120,7 @@ class _Flat(nn.Module):
         return *(features[name] for name in self.perception.spaces), state.clone()
 
 
-class TorchRunner:
+class TorchForward:
     def __init__(self, perception: Perception, device: torch.device) -> None:
         self._perception, self._device = perception.to(device), device
 

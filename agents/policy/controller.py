@@ -5,7 +5,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from agents.network import Network
+from agents.policy.network import Network
 from configs.schema import InputError
 from perception.base import Perception
 from sim.state import SENSORS

@@ -1,4 +1,4 @@
-"""Putting back end, perception, autoreset and Ray in order. Workers import this module, so it needs no torch."""
+"""Builds the envs of a run: back end, perception, autoreset and Ray. Workers import it, so it needs no torch."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +16,7 @@ from envs.cluster import ray_session
 from envs.make import build
 from envs.settings import EnvSettings
 from envs.shards import ShardedEnv
-from perception.wrapper import Eyes, Perceive
+from perception.wrapper import PerceptionRunner, PerceptionWrapper
 
 
 class Purpose(IntEnum):
@@ -36,14 +36,14 @@ class EnvFactory:
 
     settings: EnvSettings
     image_size: tuple[int, int] | None
-    eyes: Eyes | None = None
+    runner: PerceptionRunner | None = None
     autoreset: AutoresetMode = AutoresetMode.SAME_STEP
 
     def __call__(self, num_envs: int) -> VectorEnv:
         return self.finish(build(self.settings, num_envs, self.image_size))
 
     def finish(self, env: VectorEnv) -> VectorEnv:
-        env = Perceive(env, self.eyes) if self.eyes else env
+        env = PerceptionWrapper(env, self.runner) if self.runner else env
         return env if self.autoreset == AutoresetMode.DISABLED else Autoreset(env, self.autoreset)
 
 

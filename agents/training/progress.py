@@ -12,7 +12,7 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from agents.episodes import Episode, summary
+from agents.evaluation.episodes import Episode, summary
 from agents.learners import Update
 from configs.output import CURVE, atomic
 

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pytest
 import torch
@@ -7,10 +5,9 @@ from gymnasium.vector import VectorWrapper
 from pytest import approx
 
 from agents.learners.ppo import PpoLearner
-from agents.network import Memory, Network
+from agents.policy.network import Memory, Network
 from agents.settings import TRAIN, TrainSettings
-from agents.wiring import EnvFactory
-from envs.cluster import guarded_ray
+from agents.training.env_factory import EnvFactory
 
 
 class Recording(VectorWrapper):
@@ -70,33 +67,3 @@ def test_a_lost_step_has_no_advantage_and_its_episode_does_not_count():
     update, ppo, _, _ = rollout(lose=True)
     assert ppo.rollout_buffer.advantages[2] == approx(0, abs=1e-6)
     assert update.episodes == []
-
-
-def test_v_trace_bootstraps_across_a_cut():
-    guarded_ray()
-    from ray.rllib.algorithms.impala.torch.vtrace_torch_v2 import vtrace_torch
-
-    from agents.learners.rllib_module import bootstrapped
-
-    values, mask = torch.tensor([[1.0], [5.0]]), torch.tensor([[1.0], [0.0]])
-    rewards = bootstrapped({"loss_mask": mask, "rewards": torch.tensor([[2.0], [0.0]])}, values)
-    same = {"target_action_log_probs": 0 * mask, "behaviour_action_log_probs": 0 * mask}
-    targets, _ = vtrace_torch(
-        **same, discounts=0.9 * mask, rewards=rewards, values=values, bootstrap_values=torch.zeros(1)
-    )
-    assert targets[0].item() == approx(2 + 0.9 * 5)
-
-
-SHORT = ["vision=oracle", "num_envs=128", "steps=150000", "task.max_steps=1500", "evaluation.episodes=32"]
-
-
-def test_a_short_run_learns_to_arrive(trained):
-    metrics = json.loads((trained(*SHORT, "evaluation.final_episodes=200") / "metrics.json").read_text())
-    assert metrics["success"] > 0.4  # an untrained policy never arrives
-
-
-def test_a_short_run_of_a2c_learns_to_stay_under_and_earn_reward(trained):
-    folder = trained(*SHORT, "algo=a2c", "evaluation.final_episodes=1")
-    rewards = np.genfromtxt(folder / "curve.csv", delimiter=",", names=True)["mean_reward"]
-    assert rewards[0] < -7
-    assert rewards[-20:].mean() > -3

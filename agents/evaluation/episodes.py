@@ -50,7 +50,7 @@ class Decision(NamedTuple):
     info_after: Arrays
 
 
-class Tally:
+class EpisodeStatistics:
     """Adds up same-step results into episodes. Those cut short by a lost worker are dropped."""
 
     def __init__(self, num_envs: int) -> None:
@@ -98,16 +98,16 @@ def run_episodes(
     if settles:
         _ask(env, "forget_outcomes")
     due = count // env.num_envs + (np.arange(env.num_envs) < count % env.num_envs)
-    results, tally, began = Results(), Tally(env.num_envs), time.perf_counter()
+    results, statistics, began = Results(), EpisodeStatistics(env.num_envs), time.perf_counter()
     observation, info = env.reset(seed=seed, options={"episodes": due})
     starts, actions = np.ones(env.num_envs, bool), np.zeros((env.num_envs, len(ACTIONS)), np.float32)
     while len(envs := np.flatnonzero(due)):
         pick = slice(None) if len(envs) == env.num_envs else envs
-        seen, known, numbers = rows(observation, pick), rows(info, pick), tally.begun[envs]
+        seen, known, numbers = rows(observation, pick), rows(info, pick), statistics.begun[envs]
         actions[envs] = agent(seen, known, envs, starts[envs])
         step = observation, rewards, terminated, truncated, info = env.step(actions)
         starts = terminated | truncated
-        for episode in tally.add(step):
+        for episode in statistics.add(step):
             if due[episode.env]:
                 due[episode.env] -= 1
                 results.episodes.append(episode)
@@ -120,7 +120,7 @@ def run_episodes(
     results.episodes.sort(key=lambda episode: (episode.number, episode.env))
     results.seconds = time.perf_counter() - began
     if settles:
-        results.episodes = _settled(results.episodes, tally.begun, _ask(env, "settle_outcomes"))
+        results.episodes = _settled(results.episodes, statistics.begun, _ask(env, "settle_outcomes"))
     return results
 
 

@@ -35,7 +35,7 @@ def session_of(graph: bytes, threads: int = 1) -> Any:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
-class OnnxRunner:
+class OnnxForward:
     """`names` are those of the graph's features. Each thread takes whole pieces, so they never wait for each other."""
 
     def __init__(self, graph: Graph, names: Sequence[str], threads: int) -> None:

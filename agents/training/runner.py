@@ -10,23 +10,23 @@ from typing import Any
 
 import torch
 
-from agents.controller import Controller
 from agents.learners import Learner
 from agents.learners.ppo import PpoLearner
 from agents.model_file import BEST, LAST, Model
-from agents.network import Network
-from agents.run import Run
+from agents.policy.controller import Controller
+from agents.policy.network import Network
+from agents.policy.vision import perception_of
 from agents.settings import TrainSettings
-from agents.vision import perception_of
-from agents.wiring import EnvFactory, Purpose, compile_kernels, env_seed, open_envs
+from agents.training.env_factory import EnvFactory, Purpose, compile_kernels, env_seed, open_envs
+from agents.training.loop import TrainingLoop
 from configs.compose import Primary
 from configs.output import CURVE, claimed, reopened
 from configs.schema import InputError
 from envs.batch import check_shape
 from envs.cluster import ray_session
 from envs.make import check_backend
-from perception.eyes import eyes_of
-from perception.wrapper import Eyes
+from perception.runners import runner_of
+from perception.wrapper import PerceptionRunner
 from representations.hardware import choose_device, choose_precision, keep_freed_memory
 
 MAX_ROLLOUT_BYTES = 2**34
@@ -46,9 +46,9 @@ def train(settings: TrainSettings, primary: Primary, resumed: Model | None = Non
     else:
         output = claimed(settings.out, settings.vision.name, settings, (BEST, LAST, CURVE))
     with output as folder:
-        run = Run(start, folder)
-        with _learner(run, device) as learner:
-            return folder, run.train(learner)
+        loop = TrainingLoop(start, folder)
+        with _learner(loop, device) as learner:
+            return folder, loop.run(learner)
 
 
 def _untrained(settings: TrainSettings, primary: Primary) -> Model:
@@ -69,29 +69,29 @@ def _check_sizes(model: Model) -> None:
 
 
 @contextmanager
-def _learner(run: Run, device: torch.device) -> Iterator[Learner]:
-    settings, perception = run.settings, run.controller.perception
+def _learner(loop: TrainingLoop, device: torch.device) -> Iterator[Learner]:
+    settings, perception = loop.settings, loop.controller.perception
 
     def precision(on: torch.device) -> torch.dtype:
         return choose_precision(settings.precision or "float32", on)
 
-    def eyes(on: torch.device, threads: int = 1) -> Eyes:
-        return eyes_of(perception, on, threads, precision(on))
+    def runner(on: torch.device, threads: int = 1) -> PerceptionRunner:
+        return runner_of(perception, on, threads, precision(on))
 
     if settings.algo.name == "appo":
-        factory = EnvFactory(settings.env, perception.image_size, eyes(CPU))
+        factory = EnvFactory(settings.env, perception.image_size, runner(CPU))
         # Ray's core otherwise prints an error about how RLlib passes each worker its settings, which is harmless.
         os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
         with ray_session(settings.workers, settings.ray_address):
             from agents.learners.appo import AppoLearner
 
             compile_kernels(factory)
-            with closing(AppoLearner(run.controller.network, factory, settings, run.training_seed)) as learner:
+            with closing(AppoLearner(loop.controller.network, factory, settings, loop.training_seed)) as learner:
                 yield learner
         return
     placement = settings.perception.placement
     here = placement == "driver" or (placement == "auto" and device != CPU)
-    seeing = eyes(device, torch.get_num_threads()) if here or not settings.workers else eyes(CPU)
-    factory = EnvFactory(settings.env, perception.image_size, seeing)
+    chosen = runner(device, torch.get_num_threads()) if here or not settings.workers else runner(CPU)
+    factory = EnvFactory(settings.env, perception.image_size, chosen)
     with open_envs(settings, factory, here, preload=["torch._dynamo"]) as env:  # which any optimiser imports
-        yield PpoLearner(run.controller.network, env, settings.algo, run.training_seed, precision(device))
+        yield PpoLearner(loop.controller.network, env, settings.algo, loop.training_seed, precision(device))

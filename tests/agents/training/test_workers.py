@@ -16,9 +16,9 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 
 from agents import model_file, train
-from agents.episodes import run_episodes
+from agents.evaluation.episodes import run_episodes
 from agents.settings import TRAIN
-from agents.wiring import EnvFactory
+from agents.training.env_factory import EnvFactory
 from configs.schema import InputError
 from envs.cluster import NO_ACCELERATORS, OBJECT_STORE_BYTES, guarded_ray, ray_session
 from envs.make import env_settings

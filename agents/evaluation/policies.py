@@ -3,21 +3,21 @@
 import numpy as np
 import torch
 
-from agents.controller import Controller
-from agents.episodes import Agent
-from agents.network import Network
+from agents.evaluation.episodes import Agent
+from agents.policy.controller import Controller
+from agents.policy.network import Network
 from envs.batch import Arrays
-from perception.eyes import eyes_of
+from perception.runners import runner_of
 from perception.wrapper import view
 
 
 def from_frames(controller: Controller, num_envs: int) -> Agent:
     """For envs that give frames. It sees in float32, as the exported controller does."""
-    eyes = eyes_of(controller.perception, controller.network.log_std.device, torch.get_num_threads())
-    state, policy = eyes.initial_state.repeat(num_envs, 0), from_features(controller.network, num_envs)
+    runner = runner_of(controller.perception, controller.network.log_std.device, torch.get_num_threads())
+    state, policy = runner.initial_state.repeat(num_envs, 0), from_features(controller.network, num_envs)
 
     def agent(observation: Arrays, info: Arrays, envs: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        features, state[envs] = eyes.run(view(observation, info, eyes.reads_true_box), state[envs], starts)
+        features, state[envs] = runner.forward(view(observation, info, runner.reads_true_box), state[envs], starts)
         return policy({"sensors": observation["sensors"], **features}, info, envs, starts)
 
     return agent

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from agents import model_file
-from agents.drivers import from_features
-from agents.episodes import run_episodes
+from agents.evaluation.episodes import run_episodes
+from agents.evaluation.policies import from_features
 from agents.learners import Learner
 from agents.model_file import BEST, LAST, Model
-from agents.progress import Progress
-from agents.wiring import Purpose, env_seed
+from agents.training.env_factory import Purpose, env_seed
+from agents.training.progress import Progress
 from configs.output import METRICS, write_metrics
 from configs.schema import InputError
 
@@ -19,7 +19,7 @@ SAVE_SECONDS = 10
 DECISIONS_PER_EPISODE = 200  # of training for each episode of evaluation, at least: a brief run gets a brief one
 
 
-class Run:
+class TrainingLoop:
     def __init__(self, start: Model, folder: Path) -> None:
         self.settings, self.controller, self.folder = start.settings, start.controller, folder
         self.start, self.steps, self.seconds = start, start.steps, 0.0
@@ -28,7 +28,7 @@ class Run:
     def training_seed(self) -> int:
         return env_seed(self.settings.seed, Purpose.TRAINING, self.steps)
 
-    def train(self, learner: Learner) -> dict[str, Any]:
+    def run(self, learner: Learner) -> dict[str, Any]:
         past = self.start.training or {"seconds": 0.0, "curve": []}
         if self.start.training:
             learner.load_state_dict(past["learner"])
@@ -91,7 +91,7 @@ class Run:
         self._save_last(learner, progress)
 
     def _evaluate(self, learner: Learner, episodes: int, purpose: Purpose) -> dict[str, Any]:
-        env, count = learner.lend_envs(), self._episodes(episodes)
+        env, count = learner.evaluation_envs(), self._episodes(episodes)
         agent = from_features(self.controller.network, env.num_envs)
         seed = env_seed(self.settings.seed, purpose)
         return run_episodes(env, agent, count, seed, final=purpose == Purpose.EVALUATION).metrics()

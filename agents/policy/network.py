@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 from torch import Tensor, nn
 from torch.nn import functional
 
-from agents.fusion import Fusion
+from agents.policy.fusion import Fusion
 from agents.settings import Policy
 from envs.batch import ACTIONS
 

@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from agents.controller import Controller
-from agents.drivers import from_frames
-from agents.episodes import Agent, Decision, run_episodes
+from agents.evaluation.episodes import Agent, Decision, run_episodes
+from agents.evaluation.policies import from_frames
+from agents.policy.controller import Controller
 from agents.reports import flight_plots
 from agents.reports.breakdown import breakdown
 from agents.reports.files import REPORT, cell, write_csv, write_page
 from agents.reports.flights import Flight, FlightRecorder, episode_table, trajectory_rows
 from agents.reports.video import VideoRecorder
 from agents.settings import EvaluateSettings
-from agents.wiring import EnvFactory, Purpose, env_seed, open_envs
+from agents.training.env_factory import EnvFactory, Purpose, env_seed, open_envs
 from configs.output import claimed, write_metrics
 from envs.batch import check_shape
 from envs.make import IMAGE_SIZE, check_backend

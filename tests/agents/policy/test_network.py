@@ -1,0 +1,37 @@
+import torch
+
+from agents.policy.network import Memory, Network, Sequences
+from agents.settings import TRAIN, TrainSettings
+from perception.base import BOX, unbounded
+
+
+def settings(*overrides):
+    return TrainSettings.checked(TRAIN.compose(overrides))
+
+
+def test_one_lstm_call_equals_stepping_through_the_resets():
+    torch.manual_seed(0)
+    head = Network({"box": BOX}, settings().policy).critic
+    features, starts = torch.randn(7, 12, 64, requires_grad=True), torch.rand(7, 12) < 0.2
+    memory = first = Memory(torch.randn(1, 7, 64), torch.randn(1, 7, 64))
+    outputs = []
+    for step in range(12):
+        output, memory = head(features[:, step], memory, starts[:, step])
+        outputs.append(output)
+    sequences = Sequences.of(features.flatten(0, 1), starts)
+    stepped, at_once = torch.stack(outputs, 1).flatten(0, 1), head.unroll(sequences, first)
+    assert len(sequences.inputs) == 12 + starts[:, 1:].sum(1).max()
+    torch.testing.assert_close(at_once, stepped)
+    leaves = features, *head.parameters()
+    gradients = (torch.autograd.grad(each.square().sum(), leaves) for each in (at_once, stepped))
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_slot_order_and_empty_slots_do_not_matter():
+    torch.manual_seed(0)
+    fusion = Network({"objects": unbounded(5, 9)}, settings().policy).fusion
+    objects, sensors = torch.rand(3, 5, 9), torch.randn(3, 10)
+    objects[:, 3:, 0] = 0
+    fused = fusion({"objects": objects, "sensors": sensors})
+    torch.testing.assert_close(fusion({"objects": objects[:, [4, 2, 0, 1]], "sensors": sensors}), fused)
+    assert not torch.allclose(fusion({"objects": objects[:, 1:], "sensors": sensors}), fused)
