@@ -4,7 +4,10 @@ python examples/run_controller.py runs/NAME/controller.onnx
 """
 
 import json
+import os
 import sys
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # before the import, or it writes a device id and reports to Microsoft
 
 import numpy as np
 import onnxruntime

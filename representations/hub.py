@@ -1,6 +1,5 @@
 """Other people's pretrained models, and the optional libraries that load them. Nothing here imports torch."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -10,8 +9,7 @@ from configs.schema import InputError
 
 
 def require(*libraries: str) -> None:
-    """Call before importing any library of the `detdiff` extra, since they read their environment on import."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    """Call before importing any library of the `detdiff` extra."""
     if missing := [name for name in libraries if find_spec(name) is None]:
         raise InputError(f"this needs {' and '.join(missing)}; in auvnav's folder, run pip install '.[detdiff]'")
 
