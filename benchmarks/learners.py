@@ -25,7 +25,7 @@ from agents.training.env_factory import EnvFactory
 from benchmarks.measuring import Effort, Figure, cores, rates
 from benchmarks.stock import stock_ppo
 from envs.batch import action_space
-from envs.cluster import ray_session
+from envs.workers.cluster import ray_session
 from perception.plain import Oracle
 from perception.runners import runner_of
 from representations.hardware import choose_precision, keep_freed_memory

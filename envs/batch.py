@@ -4,6 +4,7 @@ These envs never reset by themselves (`envs.autoreset` adds that). A finished en
 no reward, until `reset(options={"reset_mask": mask})` restarts it.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from configs.memory import require_memory
 from configs.schema import ImageSize, InputError, Settings
 from envs.settings import NumEnvs
 
@@ -23,6 +25,12 @@ ResetSeed = int | Sequence[int] | None
 ACTIONS = ("forward", "right", "up", "yaw")
 RENDER_MODES = ["rgb_array"]
 MAX_FRAME_BYTES = 2**31  # for one step of a batch
+# Peaks, as measured on the twin.
+RENDERER_BYTES_PER_PIXEL = 76
+WORKER_BYTES = 100 * 2**20  # before it has any envs
+ENV_BYTES = 4096
+FRAME_COPIES = 4  # the latest frames, those before them, those of restarted envs, and the merger of two of these
+SPACE_COPIES = 8  # while a batched space is built; half of them stay
 
 
 class _Shape(Settings):
@@ -30,12 +38,24 @@ class _Shape(Settings):
     image_size: ImageSize | None
 
 
-def check_shape(num_envs: int, image_size: Sequence[int] | None) -> tuple[int, int] | None:
-    """Refuse a batch that is past the limits, and return `image_size` as a tuple."""
+def check_shape(num_envs: int, image_size: Sequence[int] | None, workers: int = 0) -> tuple[int, int] | None:
+    """Refuse a batch that is past the limits or too large for this machine, and return `image_size` as a tuple."""
     size = _Shape.checked({"num_envs": num_envs, "image_size": image_size}).image_size
     if size and num_envs * size[0] * size[1] * 3 > MAX_FRAME_BYTES:
         raise InputError(f"num_envs={num_envs} at {size[0]} × {size[1]} px is past the limit of 2 GiB of frames a step")
+    require_memory(
+        batch_bytes(num_envs, size, workers),
+        f"num_envs={num_envs}{f' at {size[0]} × {size[1]} px' if size else ''} on workers={workers}",
+        "lower one of these",
+    )
     return size
+
+
+def batch_bytes(num_envs: int, image_size: tuple[int, int] | None, workers: int = 0) -> int:
+    """About the most memory that a batch takes, in this process or shared among `workers` on this machine."""
+    pixels, workers = math.prod(image_size or [0]), min(workers, num_envs)
+    renderers = max(workers, 1) * pixels * RENDERER_BYTES_PER_PIXEL
+    return renderers + workers * WORKER_BYTES + num_envs * (ENV_BYTES + FRAME_COPIES * 3 * pixels)
 
 
 def observation_space(image_size: tuple[int, int] | None) -> spaces.Dict:
@@ -56,7 +76,10 @@ class LazySpaces(VectorEnv):
     def __getattr__(self, name: str) -> Any:
         if name not in ("observation_space", "action_space"):
             raise AttributeError(f"{type(self).__name__} has no attribute {name}")
-        setattr(self, name, batch_space(getattr(self, f"single_{name}"), self.num_envs))
+        single = getattr(self, f"single_{name}")
+        size = SPACE_COPIES * self.num_envs * spaces.flatdim(single)
+        require_memory(size, f"the {name} of {self.num_envs} envs", f"use single_{name}")
+        setattr(self, name, batch_space(single, self.num_envs))
         return getattr(self, name)
 
 

@@ -14,7 +14,8 @@ Record: TypeAlias = Any  # one element of a structured array; kernels read its f
 
 _HERE = Path(__file__).parent
 # Numba checks only a kernel's own file for changes, not the files of what it calls, so the cache is keyed on them all.
-_DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_HERE.glob("*.py")))).hexdigest()[:12]
+_SOURCES = sorted([*_HERE.rglob("*.py"), *(_HERE.parent / "envs" / "tasks").rglob("*.py")])
+_DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
 _CACHE = Path(numba.config.CACHE_DIR or _HERE / "__pycache__", f"numba-{_DIGEST}")  # type: ignore[attr-defined]
 # Every fast-math licence except assuming that there are no NaNs or infinities.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"arcp", "contract", "nsz", "reassoc", "afn"}}

@@ -13,8 +13,8 @@ from gymnasium.vector import VectorEnv
 
 from envs.batch import ACTIONS, Arrays, Step, rows
 from envs.rewards import TERMS
-from envs.shards import ShardedEnv
 from envs.task import Outcome
+from envs.workers.shards import ShardedEnv
 
 SHARES = (Outcome.SUCCESS, Outcome.EMERGENCE, Outcome.MISS, Outcome.TIMEOUT)
 _EVALUATION = list(TERMS.fields or ()).index("evaluation")

@@ -26,7 +26,7 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
     """With no controller, the pilot flies."""
     asked, settings = settings, settings.model_copy(update={"num_envs": min(settings.num_envs, settings.episodes)})
     image_size = (controller and controller.image_size) or (IMAGE_SIZE if settings.video_episodes else None)
-    check_shape(settings.num_envs, image_size)
+    check_shape(settings.num_envs, image_size, 0 if settings.ray_address else settings.workers)
     check_backend(settings, settings.num_envs, needs_truth=not controller or controller.perception.reads_true_box)
     device = choose_device(settings.device)
     agent: Agent = from_frames(controller.to(device), settings.num_envs) if controller else _piloted

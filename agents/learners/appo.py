@@ -1,4 +1,4 @@
-"""Asynchronous PPO, on RLlib. Import it only inside `envs.cluster.ray_session`."""
+"""Asynchronous PPO, on RLlib. Import it only inside `envs.workers.cluster.ray_session`."""
 
 import logging
 import time

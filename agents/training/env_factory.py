@@ -12,10 +12,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from agents.settings import RunSettings
 from envs.autoreset import Autoreset
-from envs.cluster import ray_session
 from envs.make import build
 from envs.settings import EnvSettings
-from envs.shards import ShardedEnv
+from envs.workers.cluster import ray_session
+from envs.workers.shards import ShardedEnv
 from perception.wrapper import PerceptionRunner, PerceptionWrapper
 
 

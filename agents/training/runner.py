@@ -23,8 +23,8 @@ from configs.compose import Primary
 from configs.output import CURVE, claimed, reopened
 from configs.schema import InputError
 from envs.batch import check_shape
-from envs.cluster import ray_session
 from envs.make import check_backend
+from envs.workers.cluster import ray_session
 from perception.runners import runner_of
 from perception.wrapper import PerceptionRunner
 from representations.hardware import choose_device, choose_precision, keep_freed_memory
@@ -58,7 +58,7 @@ def _untrained(settings: TrainSettings, primary: Primary) -> Model:
 
 def _check_sizes(model: Model) -> None:
     settings, perception = model.settings, model.controller.perception
-    check_shape(settings.num_envs, perception.image_size)
+    check_shape(settings.num_envs, perception.image_size, 0 if settings.ray_address else settings.workers)
     check_backend(settings, settings.num_envs, perception.reads_true_box)
     features = sum(math.prod(space.shape) * space.dtype.itemsize for space in perception.spaces.values() if space.dtype)
     size = (features + 16 * settings.policy.memory) * settings.num_envs * settings.algo.rollout

@@ -22,7 +22,6 @@ SYSTEM_CONFIG = {
 
 def guarded_ray(loopback: bool = True) -> Any:
     """Import Ray such that nodes which this process starts contact nobody."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"  # or each worker copies the working folder and runs uv again
     os.environ.setdefault("RAY_DEDUP_LOGS_SKIP_REGEX", "DeprecationWarning")  # RLlib warns about its own imports
     if loopback:

@@ -1,7 +1,7 @@
 import torch
 from pytest import approx
 
-from envs.cluster import guarded_ray
+from envs.workers.cluster import guarded_ray
 
 
 def test_v_trace_bootstraps_across_a_cut():

@@ -20,10 +20,10 @@ from agents.evaluation.episodes import run_episodes
 from agents.settings import TRAIN
 from agents.training.env_factory import EnvFactory
 from configs.schema import InputError
-from envs.cluster import NO_ACCELERATORS, OBJECT_STORE_BYTES, guarded_ray, ray_session
 from envs.make import env_settings
 from envs.pilot import pilot
-from envs.shards import ShardedEnv
+from envs.workers.cluster import NO_ACCELERATORS, OBJECT_STORE_BYTES, guarded_ray, ray_session
+from envs.workers.shards import ShardedEnv
 
 pytestmark = pytest.mark.xdist_group("ray")
 

@@ -12,7 +12,7 @@ import pytest
 from envs.make import build, env_settings
 from tests.unity.stand_in import api7, current
 
-HERE = Path(__file__).parent
+PLAYERS = Path(__file__).parents[2] / "unity"
 SIZE = (24, 32)
 
 
@@ -37,7 +37,7 @@ def built():
 
     def overrides(protocol, *args, size=SIZE):
         arguments = ",".join(map(str, ["--size", *size, *args]))
-        program = HERE / f"{protocol}_player.py"
+        program = PLAYERS / f"{protocol}_player.py"
         return ["backend=unity", f"protocol={protocol}", f"backend.build={program}", f"backend.args=[{arguments}]"]
 
     return overrides

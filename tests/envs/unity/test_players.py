@@ -20,7 +20,7 @@ from envs.unity.api7_player import Api7Player
 from envs.unity.player import PlayerError
 from envs.unity.process import executable_of
 
-HERE = Path(__file__).parent
+PLAYERS = Path(__file__).parents[2] / "unity"
 TURN = np.array([[0, 0, -0.1, 1.0]])
 
 
@@ -191,7 +191,7 @@ raise RuntimeError(input())
 
 @pytest.mark.parametrize("end", ["exception", "SIGINT", "SIGKILL"])
 def test_no_player_outlives_a_parent_that_never_closes_it(built, tmp_path, end):
-    wrapper = script(tmp_path / "wrapper", f'#!/bin/sh\n"{HERE}/api7_player.py" "$@"\nsleep 600\n')
+    wrapper = script(tmp_path / "wrapper", f'#!/bin/sh\n"{PLAYERS}/api7_player.py" "$@"\nsleep 600\n')
     backend = env_settings([*built("api7", "--stubborn"), f"backend.build={wrapper}"]).backend
     command, pipes = [sys.executable, "-c", PARENT, backend.model_dump_json()], dict.fromkeys(("stdin", "stdout"), -1)
     with subprocess.Popen(command, **pipes, env={**os.environ, "TMPDIR": str(tmp_path)}) as parent:
