@@ -26,20 +26,20 @@ def limit(effort: Effort) -> Iterator[Figure]:
     settings = TrainSettings.checked(TRAIN.compose([]))
     perception = perception_of(settings.vision)
     network = Network(perception.spaces, settings.policy)
-    with FlopCounterMode(display=False) as seeing:
+    with FlopCounterMode(display=False) as encoding:
         features, _ = perception(*example_inputs(perception, 1).values())
     with FlopCounterMode(display=False) as acting:
         fused = network.fusion({"sensors": torch.zeros(1, 10), **features})
     with FlopCounterMode(display=False) as correcting:
         fused.sum().backward()
-    epochs = settings.algo.epochs
+    detector, epochs = encoding.get_total_flops(), settings.algo.epochs
     fusion = (1 + epochs) * acting.get_total_flops() + epochs * correcting.get_total_flops()
     # Each weight is one multiplication and one addition forwards, and two of each backwards.
     weights = sum(each.numel() for head in (network.actor, network.critic) for each in head.parameters())
     memory = 2 * weights * (1 + 3 * epochs)
-    for part, count in (("detector", seeing.get_total_flops()), ("fusion", fusion), ("LSTMs, in float32", memory)):
+    for part, count in (("detector, in float32", detector), ("fusion", fusion), ("LSTMs, in float32", memory)):
         yield Figure(f"One decision: the {part}", count / 1e6, "MFLOP")
-    seconds = settings.steps * ((seeing.get_total_flops() + fusion) / mixed + memory / exact) / 2
+    seconds = settings.steps * (fusion / mixed + (detector + memory) / exact) / 2
     yield Figure("The main job's networks at the peak of two cores", seconds, "s")
 
 

@@ -39,9 +39,9 @@ def objects(effort: Effort) -> Iterator[Figure]:
         clips = torch.from_numpy(staged(size[0] * size[1], model.image_size)).unflatten(0, size)
 
         slots = ObjectSlots(model).eval()
-        runs = runner_of(slots, CPU, precision=precision).forward, TorchForward(slots, CPU)
+        forwards = runner_of(slots, CPU).forward, TorchForward(slots, CPU)
         with cores(1):
-            alone = rates(effort.seconds / 2, *(seeing(run, slots) for run in runs))
+            alone = rates(effort.seconds / 2, *(encoding(forward, slots) for forward in forwards))
             drawn = rates(effort.seconds / 2, *(partial(_redrawn, form, clips) for form in forms))
             trained = rates(effort.seconds, *(_training(form, clips, settings, precision) for form in forms))
         yield Figure(f"{name.upper()} training", trained[0], "frames/s", "The plain form", trained[1], target=3)
@@ -49,10 +49,10 @@ def objects(effort: Effort) -> Iterator[Figure]:
         yield Figure(f"{name.upper()} encoding alone", alone[0], "frames/s", "The same layers in torch", alone[1])
 
 
-def seeing(run: Forward, perception: Perception) -> Callable[[], int]:
+def encoding(forward: Forward, perception: Perception) -> Callable[[], int]:
     """Each call encodes some frames and returns how many."""
     inputs = staged(FRAMES, perception.image_size), perception.initial_state(FRAMES).numpy(), np.zeros(FRAMES, bool)
-    return lambda: len(run(*inputs)[1])
+    return lambda: len(forward(*inputs)[1])
 
 
 @torch.no_grad()

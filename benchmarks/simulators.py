@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import gymnasium
 import numpy as np
@@ -76,7 +75,8 @@ def _doom() -> Iterator[Callable[[], int]]:
     """
     import vizdoom
 
-    with scratch() as folder, chdir(folder), patch.dict(os.environ, HOME=str(folder)):
+    with scratch() as folder, chdir(folder):
+        os.environ["HOME"] = str(folder)  # each row has a process of its own
         game = vizdoom.DoomGame()
         game.load_config(str(Path(vizdoom.scenarios_path, "basic.cfg")))
         game.set_screen_resolution(vizdoom.ScreenResolution.RES_160X120)

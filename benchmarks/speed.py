@@ -13,7 +13,7 @@ from agents.policy.onnx_graph import graph_of
 from agents.policy.vision import perception_of
 from agents.settings import TRAIN, TrainSettings
 from benchmarks.measuring import rates
-from benchmarks.objects import seeing
+from benchmarks.objects import encoding
 from benchmarks.simulators import staged, stepping
 from perception.onnx_forward import session_of
 from perception.runners import runner_of
@@ -22,13 +22,10 @@ from sim.state import SENSORS
 SECONDS = 1  # for each figure
 
 
-def perceived_frames(vision: str) -> list[float]:
-    """As a worker runs it, in float32 and in bfloat16."""
+def perceived_frames(vision: str) -> float:
+    """As a worker runs it."""
     perception = perception_of(TrainSettings.checked(TRAIN.compose([f"vision={vision}"])).vision)
-    runs = (
-        runner_of(perception, torch.device("cpu"), precision=each).forward for each in (torch.float32, torch.bfloat16)
-    )
-    return rates(SECONDS, *(seeing(run, perception) for run in runs))
+    return rates(SECONDS, encoding(runner_of(perception, torch.device("cpu")).forward, perception))[0]
 
 
 def controller_steps() -> float:
@@ -45,7 +42,7 @@ def main() -> None:
         (rate,) = rates(SECONDS, stepping(num_envs, size))
         print(f"env, image_size={size}, num_envs={num_envs}: {rate:,.0f} steps/s")
     for vision in ("basic", "raw", "bbox", "yolo", "ssdir", "rdir"):
-        print("vision={}: {:,.0f} frames/s in float32, {:,.0f} in bfloat16".format(vision, *perceived_frames(vision)))
+        print(f"vision={vision}: {perceived_frames(vision):,.0f} frames/s")
     print(f"exported controller: {1000 / controller_steps():.3f} ms a step")
 
 

@@ -66,7 +66,7 @@ def stock_ppo(env: VecEnv, settings: TrainSettings) -> RecurrentPPO:
     )
 
 
-class _Seeing(gymnasium.Wrapper):
+class _Encoded(gymnasium.Wrapper):
     """Sends features in place of frames, and no more of the info than is needed: both spare the pipe."""
 
     def __init__(self, runner: PerceptionRunner, reward_scale: float) -> None:
@@ -76,14 +76,14 @@ class _Seeing(gymnasium.Wrapper):
         self._runner, self._reward_scale = runner, reward_scale
 
     def reset(self, **kwargs: Any) -> tuple[Any, dict[str, Any]]:
-        return self._seen(self.env.reset(**kwargs)[0]), {}
+        return self._encoded(self.env.reset(**kwargs)[0]), {}
 
     def step(self, action: Any) -> Any:
         observation, reward, terminated, truncated, info = self.env.step(action)
         ending = {"is_success": info["outcome"] == Outcome.SUCCESS} if terminated or truncated else {}
-        return self._seen(observation), float(reward) * self._reward_scale, terminated, truncated, ending
+        return self._encoded(observation), float(reward) * self._reward_scale, terminated, truncated, ending
 
-    def _seen(self, observation: Any) -> dict[str, np.ndarray]:
+    def _encoded(self, observation: Any) -> dict[str, np.ndarray]:
         features, _ = self._runner.forward(observation["image"][None], self._runner.initial_state, np.zeros(1, bool))
         return {"sensors": observation["sensors"], **{name: value[0] for name, value in features.items()}}
 
@@ -108,9 +108,9 @@ def main(deadline: float, overrides: list[str]) -> None:
     torch.set_num_threads(1)  # a second thread only takes its core from the envs
     runner = runner_of(perception_of(settings.vision), torch.device("cpu"))
     compile_kernels(EnvFactory(settings.env, runner.image_size))
-    _Seeing(runner, 1).reset()
+    _Encoded(runner, 1).reset()
     # Forked after all has loaded, since the default way would import torch anew for each env.
-    env = SubprocVecEnv([partial(_Seeing, runner, settings.algo.reward_scale)] * settings.num_envs, "fork")
+    env = SubprocVecEnv([partial(_Encoded, runner, settings.algo.reward_scale)] * settings.num_envs, "fork")
     torch.manual_seed(settings.seed)
     np.random.seed(settings.seed)  # noqa: NPY002
     env.seed(env_seed(settings.seed, Purpose.TRAINING))

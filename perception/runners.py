@@ -11,28 +11,18 @@ from torch import Tensor, nn
 from configs.schema import InputError
 from envs.batch import Arrays
 from perception.base import Perception
-from perception.compiled.lowering import lowered
-from perception.onnx_forward import Graph, OnnxForward
+from perception.onnx_forward import OnnxForward
 from perception.wrapper import Forward, PerceptionRunner
 
 
-def runner_of(
-    perception: Perception, device: torch.device, threads: int = 1, precision: torch.dtype = torch.float32
-) -> PerceptionRunner:
-    """In ONNX Runtime on a CPU if the perception can be traced, and otherwise in torch on `device`.
-
-    In bfloat16, the traced convolutions that follow from the frames run in `perception.compiled`.
-    """
+def runner_of(perception: Perception, device: torch.device, threads: int = 1) -> PerceptionRunner:
+    """In ONNX Runtime on a CPU if the perception can be traced, and otherwise in torch on `device`."""
     forward: Forward
     if perception.traceable and device.type == "cpu":
         names = [*(f"features.{name}" for name in perception.spaces), "next_state"]
-        inputs = example_inputs(perception)
-        graph = traced(_Flat(perception), inputs, names)
-        forward = OnnxForward(Graph(graph), list(perception.spaces), threads)
+        graph = traced(_Flat(perception), example_inputs(perception), names)
+        forward = OnnxForward(graph, list(perception.spaces), threads)
         _check_trace(forward, perception)
-        if precision == torch.bfloat16 and perception.image_size:
-            examples = {name: value.numpy() for name, value in inputs.items()}
-            forward = OnnxForward(lowered(graph, examples), list(perception.spaces), threads)
     else:
         forward = TorchForward(perception, device)
     state = perception.initial_state(1).cpu().numpy()

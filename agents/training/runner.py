@@ -26,7 +26,6 @@ from envs.batch import check_shape
 from envs.make import check_backend
 from envs.workers.cluster import ray_session
 from perception.runners import runner_of
-from perception.wrapper import PerceptionRunner
 from representations.hardware import choose_device, choose_precision, keep_freed_memory
 
 MAX_ROLLOUT_BYTES = 2**34
@@ -71,15 +70,8 @@ def _check_sizes(model: Model) -> None:
 @contextmanager
 def _learner(loop: TrainingLoop, device: torch.device) -> Iterator[Learner]:
     settings, perception = loop.settings, loop.controller.perception
-
-    def precision(on: torch.device) -> torch.dtype:
-        return choose_precision(settings.precision or "float32", on)
-
-    def runner(on: torch.device, threads: int = 1) -> PerceptionRunner:
-        return runner_of(perception, on, threads, precision(on))
-
     if settings.algo.name == "appo":
-        factory = EnvFactory(settings.env, perception.image_size, runner(CPU))
+        factory = EnvFactory(settings.env, perception.image_size, runner_of(perception, CPU))
         # Ray's core otherwise prints an error about how RLlib passes each worker its settings, which is harmless.
         os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
         with ray_session(settings.workers, settings.ray_address):
@@ -91,7 +83,11 @@ def _learner(loop: TrainingLoop, device: torch.device) -> Iterator[Learner]:
         return
     placement = settings.perception.placement
     here = placement == "driver" or (placement == "auto" and device != CPU)
-    chosen = runner(device, torch.get_num_threads()) if here or not settings.workers else runner(CPU)
-    factory = EnvFactory(settings.env, perception.image_size, chosen)
+    if here or not settings.workers:
+        runner = runner_of(perception, device, torch.get_num_threads())
+    else:
+        runner = runner_of(perception, CPU)
+    factory = EnvFactory(settings.env, perception.image_size, runner)
+    precision = choose_precision(settings.precision or "float32", device)
     with open_envs(settings, factory, here, preload=["torch._dynamo"]) as env:  # which any optimiser imports
-        yield PpoLearner(loop.controller.network, env, settings.algo, loop.training_seed, precision(device))
+        yield PpoLearner(loop.controller.network, env, settings.algo, loop.training_seed, precision)

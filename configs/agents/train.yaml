@@ -18,7 +18,7 @@ vision:
   name: ${chosen.vision}
 perception:
   placement: auto  # workers, driver, or auto: the driver on a GPU
-precision: auto  # of frozen convolutions and the layers before the LSTM: float32, bfloat16, or auto: that where native
+precision: auto  # of the layers before the LSTM: float32, bfloat16, or auto: that where native
 policy:
   vision_layers: []  # after a feature map, before it joins the sensors
   layers: ${preset.layers}
