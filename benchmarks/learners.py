@@ -61,7 +61,6 @@ def _ours(settings: TrainSettings, factory: EnvFactory) -> Callable[[], int]:
 def _stock(settings: TrainSettings, factory: EnvFactory) -> Callable[[], int]:
     ppo = stock_ppo(Sb3Env(factory(settings.num_envs), settings.algo.reward_scale), settings)
     ppo.lr_schedule = lambda _: settings.algo.learning_rate
-    ppo._update_info_buffer = lambda *_: None  # type: ignore[method-assign]  # ours keeps no such statistics either
 
     def update() -> int:
         before = ppo.num_timesteps

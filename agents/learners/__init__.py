@@ -1,5 +1,6 @@
 """The algorithms. Each trains the same `Network` behind the `Learner` interface."""
 
+from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
 from gymnasium.vector import VectorEnv
@@ -17,8 +18,8 @@ class Learner(Protocol):
     def update(self, learning_rate: float) -> Update:
         """Gather experience and improve the network that it was given, in place."""
 
-    def evaluation_envs(self) -> VectorEnv:
-        """Envs with perception and same-step autoreset, for the caller to reset and use until the next update."""
+    def evaluation_envs(self, episodes: int) -> AbstractContextManager[VectorEnv]:
+        """Envs with perception and same-step autoreset. Flying `episodes` in them cuts no training episode short."""
 
     def state_dict(self) -> dict[str, Any]:
         """What resuming needs besides the network, as tensors and plain values."""

@@ -3,19 +3,20 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import ray
 from gymnasium.vector import AutoresetMode, VectorEnv
-from ray.rllib.algorithms.appo import APPO, APPOConfig
+from ray.rllib.algorithms.appo import APPOConfig
 from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.tune import register_env
 
 from agents.learners import Update
+from agents.learners.rllib_internals import WatchedAppo
 from agents.learners.rllib_module import Loss, Module, Reporting
 from agents.policy.network import Network
 from agents.settings import TrainSettings
@@ -38,11 +39,12 @@ class AppoLearner:
         # The workers' envs never pause, so evaluation has its own. Building them first also shows up any fault here.
         self._env = factory(settings.num_envs if settings.backend.name == "twin" else 1)
         try:
-            self._appo = _Appo(_config(network, factory, settings, self._env, workers, next_seed()))
+            self._appo = WatchedAppo(_config(network, factory, settings, self._env, workers, next_seed()))
         except BaseException:
             self._env.close()
             raise
-        self._loss: Loss = self._appo.learner_group._learner  # type: ignore[union-attr, assignment]
+        learners: Any = self._appo.learner_group  # of one, in this process
+        self._loss: Loss = next(iter(learners.foreach_learner(lambda learner: learner))).get()
         self._silent = dict.fromkeys(range(1, workers + 1), 0.0)  # seconds, by worker
         self._replaced = 0
 
@@ -68,12 +70,12 @@ class AppoLearner:
             if self._silent[worker] > settings.worker_timeout + REPORT_SECONDS * settings.algo.rollout:
                 log.warning("replacing worker %d, which has been silent for %.0f s", worker, self._silent[worker])
                 self._silent[worker], self._replaced = 0.0, self._replaced + 1
-                ray.kill(group._worker_manager.actors()[worker], no_restart=False)
+                self._appo.restart_worker(worker)
         if max(group.num_remote_worker_restarts(), self._replaced) > settings.worker_restarts:
             raise ChildProcessError(f"a worker died or hung, and all {settings.worker_restarts} restarts are used")
 
-    def evaluation_envs(self) -> VectorEnv:
-        return self._env
+    def evaluation_envs(self, episodes: int) -> AbstractContextManager[VectorEnv]:
+        return nullcontext(self._env)
 
     def state_dict(self) -> dict[str, Any]:
         with self._loss.lock:
@@ -85,21 +87,6 @@ class AppoLearner:
     def close(self) -> None:
         self._appo.stop()
         self._env.close()
-
-
-class _Appo(APPO):
-    heard_from: set[int]
-
-    def _sample_and_get_connector_states(self) -> Any:
-        if not self.env_runner_group.num_healthy_remote_workers():  # type: ignore[union-attr]
-            time.sleep(0.1)  # RLlib would fall back on envs in this process, and it has none
-            return [], [], [], set()
-        arrived = super()._sample_and_get_connector_states()
-        self.heard_from |= arrived[-1]
-        return arrived
-
-    def _setup_logdir(self) -> None:
-        """The run has its own folder; RLlib would make another under the user's home."""
 
 
 def _worker_env(factory: EnvFactory, reward_scale: float, context: Any) -> VectorEnv:

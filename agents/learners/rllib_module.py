@@ -1,8 +1,7 @@
 """What RLlib runs: our network as an `RLModule`, our envs as it expects them, and its APPO loss with one repair."""
 
 import threading
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -18,6 +17,7 @@ from torch import Tensor
 
 from agents.evaluation.episodes import Episode, EpisodeStatistics
 from agents.learners.optimiser import optimiser_of
+from agents.learners.rllib_internals import catch_thread_errors
 from agents.policy.network import Memory, Network
 from agents.training.env_factory import Purpose, env_seed
 from envs.batch import Arrays, Step
@@ -88,21 +88,13 @@ class Loss(APPOTorchLearner):
 
     def build(self) -> None:
         self.lock = threading.Lock()
-        self._failure: Exception | None = None
+        self._failures: list[Exception] = []
         super().build()
-        thread: Any = self._learner_thread
-        thread._update_method = partial(self._guarded, thread._update_method)
-
-    def _guarded(self, learn: Callable[..., Any], /, **kwargs: Any) -> None:
-        """An exception would end the thread, and the run would wait for it for ever."""
-        try:
-            learn(**kwargs)
-        except Exception as error:
-            self._failure = error
+        catch_thread_errors(self, self._failures.append)
 
     def check(self) -> None:
-        if self._failure:
-            raise self._failure
+        if self._failures:
+            raise self._failures[0]
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         self.network = network = cast(Module, self.module[module_id]).network

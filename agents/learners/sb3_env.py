@@ -17,12 +17,16 @@ class Sb3Env(VecEnv):
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
         self.episodes: list[Episode] = []  # finished ones, for the caller to take
         self.lost = np.zeros(env.num_envs, bool)  # where the latest step never ran because its worker died
-        self._statistics = EpisodeStatistics(env.num_envs)
+        self.statistics = EpisodeStatistics(env.num_envs)
+        self._next_seed: int | None = None
+
+    def seed(self, seed: int | None = None) -> list[int | None]:
+        self._next_seed = seed
+        return [None if seed is None else seed + i for i in range(self.num_envs)]
 
     def reset(self) -> Arrays:
-        observation, _ = self.env.reset(seed=self._seeds[0])
-        self._reset_seeds()
-        self._statistics = EpisodeStatistics(self.num_envs)
+        observation, _ = self.env.reset(seed=self._next_seed)
+        self._next_seed, self.statistics = None, EpisodeStatistics(self.num_envs)
         return observation
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -30,7 +34,7 @@ class Sb3Env(VecEnv):
 
     def step_wait(self) -> tuple[Arrays, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         step = observation, rewards, terminated, truncated, info = self.env.step(self._actions)
-        self.episodes += self._statistics.add(step)
+        self.episodes += self.statistics.add(step)
         self.lost = info.get("final_info", info)["outcome"] == Outcome.LOST.value
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         for i in np.flatnonzero(truncated & ~terminated & ~self.lost):
@@ -41,10 +45,10 @@ class Sb3Env(VecEnv):
         self.env.close()
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self.env, attr_name) for _ in self._get_indices(indices)]
+        return [getattr(self.env, attr_name)] * (self.num_envs if indices is None else np.size(indices))
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        return [False] * (self.num_envs if indices is None else np.size(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         raise NotImplementedError("a native batch has no separate envs")

@@ -71,6 +71,14 @@ def open_envs(
         yield env
 
 
+def second_batch(first: VectorEnv, factory: EnvFactory, num_envs: int) -> VectorEnv:
+    """More envs like those that `open_envs` gave, in the same processes."""
+    if not isinstance(shards := first.unwrapped, ShardedEnv):
+        return factory(num_envs)
+    second = shards.beside(num_envs)
+    return second if first is shards else factory.finish(second)
+
+
 def compile_kernels(factory: EnvFactory) -> None:
     """Fill numba's cache, or on a first run every worker would compile the same code at once."""
     if factory.settings.backend.name == "twin":

@@ -91,10 +91,10 @@ class TrainingLoop:
         self._save_last(learner, progress)
 
     def _evaluate(self, learner: Learner, episodes: int, purpose: Purpose) -> dict[str, Any]:
-        env, count = learner.evaluation_envs(), self._episodes(episodes)
-        agent = from_features(self.controller.network, env.num_envs)
-        seed = env_seed(self.settings.seed, purpose)
-        return run_episodes(env, agent, count, seed, final=purpose == Purpose.EVALUATION).metrics()
+        count, seed = self._episodes(episodes), env_seed(self.settings.seed, purpose)
+        with learner.evaluation_envs(count) as env:
+            agent = from_features(self.controller.network, env.num_envs)
+            return run_episodes(env, agent, count, seed, final=purpose == Purpose.EVALUATION).metrics()
 
     def _episodes(self, most: int) -> int:
         return min(most, max(self.settings.steps // DECISIONS_PER_EPISODE, 4))

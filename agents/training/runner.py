@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from agents.policy.controller import Controller
 from agents.policy.network import Network
 from agents.policy.vision import perception_of
 from agents.settings import TrainSettings
-from agents.training.env_factory import EnvFactory, Purpose, compile_kernels, env_seed, open_envs
+from agents.training.env_factory import EnvFactory, Purpose, compile_kernels, env_seed, open_envs, second_batch
 from agents.training.loop import TrainingLoop
 from configs.compose import Primary
 from configs.output import CURVE, claimed, reopened
@@ -90,4 +91,6 @@ def _learner(loop: TrainingLoop, device: torch.device) -> Iterator[Learner]:
     factory = EnvFactory(settings.env, perception.image_size, runner)
     precision = choose_precision(settings.precision or "float32", device)
     with open_envs(settings, factory, here, preload=["torch._dynamo"]) as env:  # which any optimiser imports
-        yield PpoLearner(loop.controller.network, env, settings.algo, loop.training_seed, precision)
+        # A second set of Unity players would double their memory, and the editor is a single one.
+        second = partial(second_batch, env, factory) if settings.backend.name == "twin" else None
+        yield PpoLearner(loop.controller.network, env, settings.algo, loop.training_seed, precision, second)

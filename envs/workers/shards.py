@@ -29,6 +29,7 @@ class Worker:
     """The actor. Arguments and results travel as one pickle, which is several times cheaper than Ray's own handling."""
 
     def __init__(self) -> None:
+        self._batches: dict[int, VectorEnv] = {}
         # This imports scipy.linalg only to see whether there is a BLAS, which no kernel calls: a sixth of our start.
         if "scipy.linalg" not in sys.modules:
             sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
@@ -36,21 +37,20 @@ class Worker:
 
             del sys.modules["scipy.linalg"]
 
-    def start(self, factory: Factory, num_envs: int) -> bytes:
+    def start(self, factory: Factory, num_envs: int, batch: int) -> bytes:
         def build() -> dict[str, Any]:
-            self.env = factory(num_envs)
+            self._batches.pop(batch, None)  # frees its memory first
+            env = self._batches[batch] = factory(num_envs)
             return {
-                name: getattr(self.env, name)
-                for name in ("single_observation_space", "single_action_space", "metadata")
+                name: getattr(env, name) for name in ("single_observation_space", "single_action_space", "metadata")
             }
 
         return _answer(build)
 
     def call(self, request: bytes) -> bytes:
-        name, args, kwargs = pickle.loads(request)
-        return _answer(
-            lambda: getattr(self.env if hasattr(self.env, name) else self.env.unwrapped, name)(*args, **kwargs)
-        )
+        batch, name, args, kwargs = pickle.loads(request)
+        env = self._batches[batch]
+        return _answer(lambda: getattr(env if hasattr(env, name) else env.unwrapped, name)(*args, **kwargs))
 
 
 def _answer(function: Callable[[], Any]) -> bytes:
@@ -79,19 +79,36 @@ class ShardedEnv(LazySpaces):
     episodes end as truncated, with the outcome `lost`.
     """
 
-    def __init__(self, ray: Any, factory: Factory, num_envs: int, workers: int, timeout: float, restarts: int) -> None:
+    def __init__(
+        self,
+        ray: Any,
+        factory: Factory,
+        num_envs: int,
+        workers: int,
+        timeout: float,
+        restarts: int,
+        host: "ShardedEnv | None" = None,
+    ) -> None:
         self.num_envs = num_envs
         self._ray, self._factory, self._timeout, self._restarts = ray, factory, timeout, restarts
         self._actor_class = ray.remote(num_cpus=0.01, scheduling_strategy="SPREAD", enable_task_events=False)(Worker)
-        self._replaced = 0
+        self._batch, self._replaced = (1, host._replaced) if host else (0, 0)
+        self._borrowed = [shard.actor for shard in host._shards] if host else []
         self._seeds = per_env(int(np.random.default_rng().integers(2**62)), num_envs)
         count = min(workers, num_envs)
         self._shards = [_Shard(slice(*ends)) for ends in pairwise(num_envs * k // count for k in range(count + 1))]
         try:
-            vars(self).update(self._start(self._shards)[0])
+            if host:
+                self._build(self._shards, self._borrowed, timeout)  # the first reset replaces any that has died
+            self._description: dict[str, Any] = host._description if host else self._start(self._shards)[0]
+            vars(self).update(self._description)
         except BaseException:
             self.close()
             raise
+
+    def beside(self, num_envs: int) -> "ShardedEnv":
+        """A second batch on the same workers. It leaves this one's episodes alone, and closing it stops no worker."""
+        return ShardedEnv(self._ray, self._factory, num_envs, len(self._shards), self._timeout, self._restarts, self)
 
     def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Arrays, Arrays]:
         """Each option is an array with one entry per env."""
@@ -140,19 +157,23 @@ class ShardedEnv(LazySpaces):
             calls = [self._send(shard, "close") for shard in started]
             self._ray.wait(calls, num_returns=len(calls), timeout=min(CLOSE_SECONDS, self._timeout))
             for shard in started:
-                self._ray.kill(shard.actor)
+                if shard.actor not in self._borrowed:
+                    self._ray.kill(shard.actor)
 
     def _start(self, shards: Sequence[_Shard]) -> list[Any]:
-        for shard in shards:
-            shard.actor = self._actor_class.remote()
-        calls = [shard.actor.start.remote(self._factory, shard.size) for shard in shards]
-        descriptions = self._collect(calls, START_SECONDS)
+        descriptions = self._build(shards, [self._actor_class.remote() for _ in shards], START_SECONDS)
         if None in descriptions:
             raise ChildProcessError("a Ray worker died or hung while it built its envs; workers=0 runs them in process")
         return descriptions
 
+    def _build(self, shards: Sequence[_Shard], actors: Sequence[Any], timeout: float) -> list[Any]:
+        for shard, actor in zip(shards, actors, strict=False):
+            shard.actor = actor
+        calls = [shard.actor.start.remote(self._factory, shard.size, self._batch) for shard in shards]
+        return self._collect(calls, timeout)
+
     def _send(self, shard: _Shard, name: str, *args: Any, **kwargs: Any) -> Any:
-        return shard.actor.call.remote(pickle.dumps((name, args, kwargs), protocol=5))
+        return shard.actor.call.remote(pickle.dumps((self._batch, name, args, kwargs), protocol=5))
 
     def _collect(self, calls: list[Any], timeout: float) -> list[Any]:
         """Each call's result, or None if its worker died or ran out of time."""

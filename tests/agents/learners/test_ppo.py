@@ -67,3 +67,22 @@ def test_a_lost_step_has_no_advantage_and_its_episode_does_not_count():
     update, ppo, _, _ = rollout(lose=True)
     assert ppo.rollout_buffer.advantages[2] == approx(0, abs=1e-6)
     assert update.episodes == []
+
+
+def test_envs_that_also_fly_the_evaluation_finish_their_episodes_first():
+    class OneSurfaces(VectorWrapper):
+        up = 0
+
+        def step(self, actions):
+            return self.env.step(np.array([[0, 0, self.up, 0], [0, 0, 0, 0]]))
+
+    settings = TrainSettings.checked(TRAIN.compose(["task.max_steps=1000", "algo.rollout=2"]))
+    env = OneSurfaces(EnvFactory(settings.env, None)(2))
+    learner = PpoLearner(Network({}, settings.policy), env, settings.algo, lambda: 0, torch.float32)
+    assert learner.update(0.0).episodes == []
+    env.up = 1
+    with learner.evaluation_envs(4) as evaluation:
+        evaluation.reset(seed=1)
+    surfaced, lingered = learner.update(0.0).episodes
+    assert (surfaced.outcome, lingered.outcome, lingered.length) == ("emergence", "timeout", 100)
+    assert 2 * surfaced.length < lingered.length  # so later episodes ended too, and were left out

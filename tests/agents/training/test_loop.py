@@ -4,6 +4,7 @@ import subprocess
 import sys
 import textwrap
 
+import numpy as np
 import pytest
 import torch
 
@@ -63,3 +64,14 @@ def test_a_hard_kill_during_a_save_leaves_a_run_that_resumes(tmp_path):
     assert subprocess.run([sys.executable, "-c", textwrap.dedent(script)], check=False).returncode == -9
     assert model_file.load(tmp_path / "last.pt").steps == 256
     assert train.main(TRAIN, [f"resume={tmp_path}"])["steps"] == 1024
+
+
+def test_a_policy_that_lingers_times_out_in_training_however_often_it_is_evaluated(trained):
+    still = "vision=none", "policy.log_std=-10", "algo.learning_rate=1e-9", "algo.rollout=8", "task.max_steps=300"
+    folder = trained(*still, "evaluation.interval=64")  # every 8 of an episode's 30 decisions
+    assert set(np.genfromtxt(folder / "curve.csv", delimiter=",", names=True)["mean_length"]) == {30}
+
+
+def test_evaluations_change_nothing_in_the_training(trained):
+    often, never = (trained("vision=oracle", f"evaluation.interval={interval}") for interval in (128, 10_000))
+    assert torch.equal(policy(often / "last.pt"), policy(never / "last.pt"))

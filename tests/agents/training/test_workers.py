@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import numpy as np
 import psutil
@@ -72,7 +72,8 @@ class TestInOneCluster:
         there.close()
 
     def test_a_run_is_the_same_for_any_workers_and_placement(self, ray, trained):
-        ways = (["workers=0"], ["workers=3"], ["workers=2", "perception.placement=driver"])
+        often = "evaluation.interval=128"
+        ways = (["workers=0"], ["workers=3", often], ["workers=2", "perception.placement=driver", often])
         here, *others = (model_file.read(trained("vision=basic", *way) / "last.pt")["policy"] for way in ways)
         for other in others:
             torch.testing.assert_close(other, here, atol=1e-5, rtol=0)
@@ -101,6 +102,20 @@ class TestInOneCluster:
         with pytest.raises(ChildProcessError, match="all 1 restarts"):
             env.step(np.zeros((4, 4)))
         env.close()
+
+    def test_a_second_batch_starts_no_worker_and_both_outlive_a_death(self, ray):
+        others = workers()
+        first = ShardedEnv(ray, EnvFactory(env_settings(), None), 4, 2, 60, restarts=1)
+        first.reset(seed=0)
+        ours = [worker for worker in workers() if worker not in others]
+        for dead in (False, True):
+            with closing(first.beside(3)) as second:
+                assert [each.outcome for each in run_episodes(second, piloted, 3, 0).episodes] == ["success"] * 3
+                assert dead or {*workers()} <= {*ours, *others}
+            assert first.step(np.zeros((4, 4)))[3].sum() == 2 * dead
+            if not dead:
+                ours[0].kill()
+        first.close()
 
     def test_appo_trains_and_resumes_the_same_model_file(self, ray, trained):
         folder = trained("algo=appo", "vision=bbox", "workers=1", "steps=1500")
