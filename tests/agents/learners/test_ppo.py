@@ -83,6 +83,7 @@ def test_envs_that_also_fly_the_evaluation_finish_their_episodes_first():
     env.up = 1
     with learner.evaluation_envs(4) as evaluation:
         evaluation.reset(seed=1)
+    env.up = 0
     surfaced, lingered = learner.update(0.0).episodes
     assert (surfaced.outcome, lingered.outcome, lingered.length) == ("emergence", "timeout", 100)
     assert 2 * surfaced.length < lingered.length  # so later episodes ended too, and were left out
