@@ -44,9 +44,8 @@ def sensors(attitude: Any, specific_force: Sequence[float], depth: float) -> np.
     vertical = np.array([-math.sin(pitch), math.sin(roll) * math.cos(pitch), math.cos(roll) * math.cos(pitch)])
     forward, right, down = np.add(specific_force, GRAVITY * vertical)
     spin = -attitude.pitchspeed, attitude.yawspeed, -attitude.rollspeed
-    return np.array(
-        [right, -down, forward, *spin, *np.degrees([-pitch, attitude.yaw, -roll]), max(depth, 0)], np.float32
-    )
+    depth = max(depth, 0) if math.isfinite(depth) else depth  # the controller must see a broken reading, to stop
+    return np.array([right, -down, forward, *spin, *np.degrees([-pitch, attitude.yaw, -roll]), depth], np.float32)
 
 
 def frame(rgb: np.ndarray, field_of_view: float, layout: dict[str, Any]) -> np.ndarray:

@@ -4,6 +4,7 @@ python examples/run_controller.py runs/NAME/controller.onnx
 """
 
 import json
+import logging
 import os
 import sys
 
@@ -20,7 +21,10 @@ class Autopilot:
         self.state = np.zeros((1, self.layout["state_size"]), np.float32)
 
     def act(self, frame: np.ndarray, sensors: np.ndarray, reset: bool) -> np.ndarray:
-        """Call it every `layout["decision_interval"]` seconds, with `reset` true at the start of each run."""
+        """Call it every `layout["decision_interval"]` seconds, with `reset` true at the start of each run.
+
+        The graph answers a NaN or an infinity with actions of 0. Send them: raising would leave the last thrust on.
+        """
         values = {
             "frames": frame[None],
             "sensors": np.asarray(sensors, np.float32)[None],
@@ -28,6 +32,10 @@ class Autopilot:
             "reset": np.array([reset]),
         }
         actions, self.state = self.session.run(None, {i.name: values[i.name] for i in self.session.get_inputs()})
+        if not actions.any():
+            readings = zip(self.layout["sensors"], values["sensors"][0], strict=True)
+            faults = [f"{name} is {value}" for name, value in readings if not np.isfinite(value)]
+            logging.warning("stopped: %s", ", ".join(faults) or "the state or the encoder's features are not finite")
         return actions[0]
 
 

@@ -24,10 +24,19 @@ class Controller(nn.Module):
         return torch.cat([self.perception.initial_state(count).to(policy.device), policy], 1)
 
     def forward(self, frames: Tensor, sensors: Tensor, state: Tensor, reset: Tensor) -> tuple[Tensor, Tensor]:
-        seen, remembered = state[:, : self._perception_state], state[:, self._perception_state :]
+        """A row that meets a NaN or an infinity anywhere gets actions of 0, and keeps the memory that it had.
+
+        Clamps and ReLUs turn such a value into an ordinary one, so the actions alone would not show it.
+        """
+        has_memory = _finite(state)
+        before = torch.where(has_memory & ~reset[:, None], state, self.initial_state(1))
+        seen, remembered = before[:, : self._perception_state], before[:, self._perception_state :]
         features, seen = self.perception(frames, seen, reset)
         actions, remembered = self.network.act({"sensors": sensors, **features}, remembered, reset)
-        return actions, torch.cat([seen, remembered], 1)
+        after = torch.cat([seen, remembered], 1)
+        floats = [each.flatten(1) for each in features.values() if each.is_floating_point()]
+        sound = (has_memory | reset[:, None]) & _finite(torch.cat([sensors, *floats, actions, after], 1))
+        return torch.where(sound, actions, 0.0), torch.where(sound, after, before)
 
     @torch.no_grad()
     def act(self, frames: ArrayLike, sensors: ArrayLike, state: Tensor, reset: ArrayLike) -> tuple[np.ndarray, Tensor]:
@@ -48,9 +57,17 @@ class Controller(nn.Module):
             raise InputError(f"frames must be uint8 of shape {wanted}, not {frames.dtype} of shape {frames.shape}")
         if sensors.shape != (count, SENSORS) or not np.isfinite(sensors).all():
             raise InputError(f"sensors must be finite numbers of shape {(count, SENSORS)}")
-        arrays = frames, sensors, np.broadcast_to(np.asarray(reset, bool), count)
+        reset = np.broadcast_to(np.asarray(reset, bool), count)
+        if not (np.isfinite(state.cpu().numpy()).all(1) | reset).all():
+            raise InputError("state must be finite numbers, from initial_state or from the last call")
+        arrays = frames, sensors, reset
         pixels, readings, starts = (
             torch.from_numpy(np.require(each, None, ["C", "W"])).to(state.device) for each in arrays
         )
         actions, state = self(pixels, readings, state, starts)
         return actions.cpu().numpy(), state
+
+
+def _finite(values: Tensor) -> Tensor:
+    """(N, 1) from (N, D). NaN fails any comparison, and every ONNX runtime has these operators."""
+    return (values.abs() < torch.inf).float().amin(1, keepdim=True) > 0

@@ -9,6 +9,7 @@ import torch
 
 from agents.model_file import Model
 from agents.policy.controller import Controller
+from agents.policy.uint8_input import cast_first
 from configs.schema import InputError
 from envs.batch import ACTIONS
 from perception.onnx_forward import session_of
@@ -37,6 +38,7 @@ def graph_of(model: Model) -> bytes:
         "reset": seen["reset"],
     }
     graph = onnx.load_from_string(traced(controller, inputs, ("actions", "next_state")))
+    cast_first(graph.graph, "frames")
     graph.graph.output[0].type.tensor_type.shape.dim[1].dim_value = len(ACTIONS)
     graph.graph.output[1].type.tensor_type.shape.dim[1].dim_value = inputs["state"].shape[1]
     onnx.helper.set_model_props(graph, {"layout": json.dumps(_layout(model))})

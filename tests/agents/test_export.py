@@ -10,6 +10,8 @@ from agents.training.env_factory import EnvFactory
 from envs.make import env_settings
 from envs.pilot import pilot
 
+Autopilot = runpy.run_path(str(Path(__file__).parents[2] / "examples/run_controller.py"))["Autopilot"]
+
 
 @pytest.mark.parametrize("vision", ["bbox", "basic", "conv", "rdir"])
 def test_the_exported_controller_acts_as_the_model_does(trained, tmp_path, vision):
@@ -17,7 +19,7 @@ def test_the_exported_controller_acts_as_the_model_does(trained, tmp_path, visio
     model.controller.network.actor.linear.weight.data.normal_(0, 0.3)  # a new policy barely reacts to anything
     model_file.save(model, source)
     graph = export.main(export.EXPORT, [f"model={source}", f"out={tmp_path}"])
-    autopilot = runpy.run_path(str(Path(__file__).parents[2] / "examples/run_controller.py"))["Autopilot"](str(graph))
+    autopilot = Autopilot(str(graph))
     controller = model_file.load(source).controller
     env, state = EnvFactory(env_settings(), controller.image_size)(1), controller.initial_state(1)
     (observation, info), reset, resets, flown = env.reset(seed=0), np.ones(1, bool), 0, []
@@ -30,3 +32,12 @@ def test_the_exported_controller_acts_as_the_model_does(trained, tmp_path, visio
         resets, flown = resets + reset[0], [*flown, actions]
     assert resets > 1
     assert np.std(flown, 0).max() > 0.01
+
+
+def test_the_example_says_why_it_stopped(tmp_path, caplog):
+    autopilot = Autopilot(str(export.main(export.EXPORT, ["model=pretrained", f"out={tmp_path}"])))
+    frame, sensors = np.zeros((96, 96, 3), np.uint8), np.ones(10)
+    assert autopilot.act(frame, sensors, True).all()
+    assert not caplog.text
+    assert not autopilot.act(frame, [*sensors[:9], np.nan], False).any()
+    assert "stopped: depth (m) is nan" in caplog.text

@@ -12,3 +12,5 @@ def test_the_controller_refuses_frames_and_sensors_that_do_not_fit():
         controller.act(frames / 255, sensors, state, True)
     with pytest.raises(InputError, match="finite"):
         controller.act(frames, sensors * np.nan, state, True)
+    with pytest.raises(InputError, match="state must be finite"):
+        controller.act(frames, sensors, state * np.nan, False)
