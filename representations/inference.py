@@ -14,7 +14,9 @@ from PIL import Image
 
 from configs.output import write_metrics
 from representations.checkpoint import load, place
-from representations.datasets.folder import read_footage
+from representations.datasets.census import census
+from representations.datasets.formats.footage import read_footage
+from representations.datasets.records import UNSPLIT
 from representations.encoder import Encoder
 from representations.evaluation.pictures import annotated
 from representations.evaluation.settings import EncodeSettings, Inference
@@ -71,10 +73,11 @@ def _video_writer(path: Path, size: tuple[int, int], fps: float) -> Generator[No
 
 
 def encode(settings: EncodeSettings) -> Path:
-    model, clips = prepare(settings), read_footage(settings.source)
+    model, footage = prepare(settings), read_footage(settings.source)
     names, lengths = [], []
     with whole_or_nothing(settings.out, "encode", settings, (LATENTS, VIDEO)) as out, ExitStack() as cleanup:
         table, video = Table(cleanup), None
+        clips = cleanup.enter_context(census(footage)).splits[UNSPLIT].sequences(moving=True)
         for (clip, number, frame), objects in observe(model, clips):
             if number == 0:
                 names.append(clip.name)

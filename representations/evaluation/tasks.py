@@ -1,6 +1,7 @@
 """The tasks of `representations.evaluate`. Each returns its metrics and leaves its pictures in the output folder."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ import torch
 from configs.output import write_metrics
 from configs.schema import InputError
 from representations.checkpoint import build_over, detector_of, load, place
-from representations.datasets import mot
+from representations.datasets.census import census
+from representations.datasets.formats import mot
 from representations.datasets.records import UNSPLIT, Clip, Dataset, Frame, class_table
 from representations.datasets.sources import open_data
 from representations.datasets.store import pad
@@ -30,6 +32,7 @@ from representations.inference import prepare
 from representations.objects.encoder import ObjectEncoder
 from representations.results import whole_or_nothing
 from representations.stream import chunks, scenes
+from representations.vqa.files import read_vqa
 from representations.vqa.task import Answering
 
 Metrics = dict[str, Any]
@@ -38,7 +41,10 @@ Metrics = dict[str, Any]
 class Evaluation:
     def __init__(self, model: Encoder, dataset: Dataset, settings: EvaluateSettings) -> None:
         self.model, self.dataset, self.settings = model, dataset, settings
-        name = dataset.first(settings.split) if settings.split else dataset.first("test", "val", "train", UNSPLIT)
+        order = [name for name in ("test", "val", "train", UNSPLIT) if name in dataset.splits]
+        if settings.task != "reconstruction":  # the test splits of COCO and MOTChallenge come without their labels
+            order.sort(key=lambda name: not dataset.splits[name].labelled)
+        name = dataset.first(settings.split) if settings.split else dataset.first(*order)
         if name is None:
             raise InputError(f"{dataset.source} has no {settings.split or 'test'} split")
         self.split = name
@@ -183,13 +189,16 @@ def evaluate(settings: EvaluateSettings) -> Path:
     keep_freed_memory()
     model = prepare(settings, diffusion=settings.task in ("reconstruction", "removal"))
     evaluation: Answering | Evaluation
-    if settings.task == "vqa":
-        evaluation = Answering(model, settings)
-    else:
-        evaluation = Evaluation(model, open_data(settings), settings)
-    with whole_or_nothing(settings.out, settings.task, settings, (f"{settings.task}.png", "tracks")) as out:
-        metrics = evaluation(out)
-        write_metrics(out, metrics | {"split": evaluation.split})
-    print(", ".join(f"{key} {value:.4g}" for key, value in metrics.items() if isinstance(value, float)))
+    with ExitStack() as cleanup:
+        if settings.task == "vqa" and settings.data and (published := read_vqa(settings.data)):
+            evaluation = Answering(model, published, settings)
+        else:
+            dataset = cleanup.enter_context(census(open_data(settings)))
+            evaluation = (Answering if settings.task == "vqa" else Evaluation)(model, dataset, settings)
+        with whole_or_nothing(settings.out, settings.task, settings, (f"{settings.task}.png", "tracks")) as out:
+            metrics = evaluation(out)
+            write_metrics(out, metrics | {"split": evaluation.split})
+    figures = ", ".join(f"{key} {value:.4g}" for key, value in metrics.items() if isinstance(value, float))
+    print(f"{figures} on {'all frames' if evaluation.split == UNSPLIT else f'the {evaluation.split} split'}")
     print(f"Wrote {out}")
     return out

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,8 @@ from representations.checkpoint import (
     read_plain,
     save,
 )
-from representations.datasets.records import ANY_CLASS, UNSPLIT, Clip, Dataset, Frame, class_table
+from representations.datasets.census import census
+from representations.datasets.records import ANY_CLASS, UNSPLIT, Clip, Dataset, Frame, class_table, folded
 from representations.datasets.sources import open_data
 from representations.datasets.store import Batch, FrameStore, Windows
 from representations.detectors.detector import Detector
@@ -61,10 +61,10 @@ def train(settings: TrainSettings, given: Collection[str] = ()) -> Path:
     if settings.name == "detdiff":
         _require_decoder(settings, model)
     dataset = open_data(settings)
-    if model is None:
-        model = _new_detector(settings, dataset)
     with ExitStack() as cleanup:
-        data = _read(settings, dataset, model, stages, cleanup)
+        with census(dataset) as dataset:
+            model = model or _new_detector(settings, dataset)
+            data = _read(settings, dataset, model, stages, cleanup)
         products = [MODEL, ENCODER, LAST, *(f"{name}.pt" for name in stages)]
         if settings.resume:
             out = cleanup.enter_context(reopened(settings.resume, settings))
@@ -156,12 +156,13 @@ def _require_decoder(settings: TrainSettings, model: Encoder | None) -> None:
 
 def _new_detector(settings: TrainSettings, dataset: Dataset) -> Detector:
     kind, classes = settings.model.stages[0], settings.classes or dataset.classes or (ANY_CLASS,)
-    if unknown := set(settings.classes or ()) - set(dataset.classes):
+    known = set(map(folded, dataset.classes))
+    if unknown := [name for name in settings.classes or () if folded(name) not in known]:
         raise InputError(f"{dataset.source} has no class {min(unknown)}; it has {', '.join(dataset.classes) or 'none'}")
     if kind == "tiny_yolo" and len(classes) > 1:
         if settings.classes:
             raise InputError("tiny_yolo detects one class; give one in classes=, or use model=yolo")
-        classes = ("gate",) if "gate" in classes else (ANY_CLASS,)
+        classes = ("gate",) if "gate" in known else (ANY_CLASS,)
     return build_detector(getattr(settings, kind).network, classes)
 
 
@@ -187,15 +188,13 @@ def _read(
     """Each stage's training and validation frames. Stages that need the same frames share them."""
     source, val = dataset.first("train", UNSPLIT), dataset.first("val")
     if source is None:
-        raise InputError(f"{dataset.source} has no train split")
+        raise InputError(f"{dataset.source} has no train split; to train on another, give its folder of images")
     split, supervised = dataset.splits[source], stages[0] in DETECTORS
     if supervised and not split.labelled:
         raise InputError(f"{dataset.source} has no labels to train a detector on; give a trained one with init=")
     if "rdir" in stages and not split.clips:
         raise InputError(f"rdir learns from clips, and {dataset.source} has none; give MOT sequences or videos")
     table = class_table(dataset, model.classes) if supervised else None
-    if settings.init and table is not None and (unknown := list(compress(dataset.classes, table < 0))):
-        print(f"The model of init= has no class {', '.join(unknown)}, so those boxes are left out")
     height, width = (round(side * settings.augment.detail) for side in model.image_size)
     stores: dict[tuple[str, bool], FrameStore] = {}
 
@@ -218,6 +217,8 @@ def _read(
         usable = val and (dataset.splits[val].clips or not moving) and (dataset.splits[val].labelled or not supervised)
         held = store(val, moving) if val and usable else None
         data[name] = _divide(frames, held, length, settings.validation.held_out)
+        if not held:
+            dataset.notes.say(f"with no val split to use, the last {len(data[name].val):,} are held out for {name}")
         if not (len(data[name].train) and len(data[name].val)):
             hint = f" in clips of {length}; lower rdir.sequence.clip_length" if moving else ""
             raise InputError(f"{dataset.source} has too few frames to train and validate on{hint}")

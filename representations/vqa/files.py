@@ -107,6 +107,10 @@ def _joined(questions: Path, annotations: Path) -> dict[int, list[Question]]:
             asked[row.image_id].append(Question(text, ANSWERS.index(answer), note.answer_type))
     if not asked:
         raise InputError(f"{annotations} has no answer that is yes, no or a number from 0 to 14")
+    kept = sum(map(len, asked.values()))
+    print(f"Read {questions}: {kept:,} questions about {len(asked):,} frames")
+    if kept < len(texts):
+        print(f"  left out, questions whose answer is not yes, no or a number up to 14: {len(texts) - kept:,}")
     return asked
 
 

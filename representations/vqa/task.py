@@ -12,11 +12,9 @@ from torch import Tensor
 
 from configs.schema import InputError
 from representations.datasets.records import UNSPLIT, Dataset
-from representations.datasets.sources import open_data
 from representations.encoder import Encoder
 from representations.evaluation.imagenet import ImageNetFeatures
 from representations.evaluation.settings import EvaluateSettings
-from representations.vqa.files import read_vqa
 from representations.vqa.probe import Example, correct, fitted
 from representations.vqa.questions import Asked, Question, generated
 from representations.vqa.tokens import T5, map_tokens, object_tokens
@@ -33,11 +31,10 @@ class Seen(NamedTuple):
 
 
 class Answering:
-    def __init__(self, model: Encoder, settings: EvaluateSettings) -> None:
+    def __init__(self, model: Encoder, data: Dataset | Mapping[str, Source], settings: EvaluateSettings) -> None:
         self.model, self.settings = model, settings
-        published = read_vqa(settings.data) if settings.data else {}
-        self.origin = "VQA-v2 files" if published else "generated from the labels"
-        self.sources: Mapping[str, Source] = published or _from_labels(open_data(settings), settings.seed)
+        self.origin = "generated from the labels" if isinstance(data, Dataset) else "VQA-v2 files"
+        self.sources = _from_labels(data, settings.seed) if isinstance(data, Dataset) else data
         wanted = (settings.split,) if settings.split else ("test", "val", "train", UNSPLIT)
         if not (found := [name for name in wanted if name in self.sources]):
             raise InputError(f"there are no questions in a {wanted[0]} split")

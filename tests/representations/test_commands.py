@@ -11,8 +11,8 @@ from torch.testing import assert_close
 
 from configs.schema import InputError
 from representations.checkpoint import load, read_plain, save
-from representations.datasets.files import Video
 from representations.datasets.folder import read_folder
+from representations.datasets.video import Video
 from representations.shipped import shipped
 from representations.stream import observe
 from representations.training.loop import Loop

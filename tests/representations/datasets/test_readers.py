@@ -10,10 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from configs.schema import InputError
-from representations.datasets import mot, yolo
-from representations.datasets.files import Video, read_image
+from representations.datasets.files import read_image
 from representations.datasets.folder import read_folder
+from representations.datasets.formats import mot, yolo
 from representations.datasets.records import Clip, Dataset, Frame, class_table, labels_of
+from representations.datasets.video import Video
 
 GREY = np.add.outer(np.arange(20) * 8, np.arange(40) * 2).astype(np.uint8)
 RGB = np.dstack([GREY] * 3)
@@ -71,18 +72,33 @@ def coco(**changes):
     [
         ("images/é 1.JPG", "labels/é 1.txt", YOLO),
         ("a.b.png", "a.b.txt", YOLO.replace("0.875 0.25 0.25 0.5", "0.9 0.225 0.3 0.55")),  # slightly outside
+        ("a.png", "a.txt", YOLO.replace("\n", " 0.93\n")),
+        ("a.png", "a.txt", "0 0.125 0.25 0.375 0.25 0.25 0.75\n1 0.75 0 1 0 1 0.5 0.75 0.5 0.93\n"),
         ("img1/000001.png", "gt/gt.txt", MOT),
-        ("s/img1/1.png", "s/gt/gt.txt", MOT.replace("-1,-1,-1", "1,0.4") + "1,2,1,1,5,5,0,7,1\n"),  # 9 columns
+        ("s/img1/1.png", "s/gt/gt.txt", MOT.replace("-1,-1,-1", "1,0.4") + "1,2,1,1,5,5,0,7,1\n1,3,1,1,5,5,1,3,1\n"),
         ("img1/1.png", "gt/gt.txt", MOT.replace("31,1,10,10,1,-1,-1", "31,-1,12,12,1,4.48,5.5")),  # world coordinates
         ("é 1.png", "coco.json", json.dumps(coco(), indent=1)),
     ],
-    ids=["yolo", "darknet", "mot", "mot17", "mot15", "coco"],
+    ids=["yolo", "darknet", "scores", "polygons", "mot", "mot17", "mot15", "coco"],
 )
 def test_every_format_gives_the_same_boxes(tmp_path, resave, image, name, text):
     text = resave(text).replace("\\u00e9 \t", "\\u00e9 ")
     (frame,) = frames_of(lay_out(tmp_path / "données brutes", {image: RGB, name: text, "._junk.png": ""}))
     assert_allclose(frame.labels.boxes, BOXES, atol=1e-6)
     assert_array_equal(frame.image, RGB)
+
+
+@pytest.mark.parametrize(
+    ("image", "name", "text"),
+    [
+        ("a.png", "a.txt", YOLO.replace(".", ",")),
+        ("img1/1.png", "gt/gt.txt", MOT.replace(",", ";").replace("10;10", "10,0;10,0") + ";;;;\n"),
+        ("img1/1.png", "gt/gt.txt", MOT.replace(",", "\t").replace("10", "10,0")),
+    ],
+)
+def test_semicolons_and_decimal_commas(tmp_path, image, name, text):
+    (frame,) = frames_of(lay_out(tmp_path, {image: RGB, name: text}))
+    assert_allclose(frame.labels.boxes, BOXES, atol=1e-6)
 
 
 def test_grey_rgba_palette_16_bit_and_turned_images(tmp_path):
@@ -93,6 +109,8 @@ def test_grey_rgba_palette_16_bit_and_turned_images(tmp_path):
     Image.fromarray(GREY).convert("P").save(tmp_path / "palette.png")
     Image.fromarray(RGB).convert("RGBA").save(tmp_path / "rgba.png")
     Image.fromarray(GREY.astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    Image.fromarray(GREY / np.float32(255)).save(tmp_path / "fractions.tif")
+    Image.fromarray(GREY.astype(np.float32)).save(tmp_path / "floats.tif")
     for path in tmp_path.iterdir():
         assert_array_equal(read_image(path), RGB, path.name)
 
@@ -138,11 +156,22 @@ def test_a_sequence_as_a_video_and_unlabelled_footage(tmp_path):
     assert [(clip.fps, len(list(clip.frames))) for clip in split.clips()] == [(7, 3)]
 
 
-def test_a_cut_off_video_is_named(tmp_path):
-    write_video(path := tmp_path / "cut.avi", 60)
-    path.write_bytes(path.read_bytes()[: -60 * 16 - 500])
-    with pytest.raises(InputError, match=r"cut\.avi is cut off"):
+@pytest.mark.parametrize("name", ["cut.avi", "cut.mkv"])
+def test_a_cut_off_video_is_named(tmp_path, name):
+    write_video(path := tmp_path / name, 60)
+    assert len(list(Video.open(path).images())) == 60
+    path.write_bytes(path.read_bytes()[: -60 * 16 - 1500])
+    with pytest.raises(InputError, match=f"{name} is cut off"):
         list(Video.open(path).images())
+
+
+@pytest.mark.parametrize(
+    "grey", [GREY.astype(np.uint16) * 16, GREY.astype(np.int32), GREY * np.float32(9), GREY * np.float32("nan")]
+)
+def test_an_image_whose_white_is_unknown_is_refused(tmp_path, grey):
+    Image.fromarray(grey).save(tmp_path / "a.tif")
+    with pytest.raises(InputError, match=r"a\.tif: .*white is unknown"):
+        read_image(tmp_path / "a.tif")
 
 
 @pytest.mark.parametrize(
@@ -152,7 +181,7 @@ def test_a_cut_off_video_is_named(tmp_path):
         ({"a.mp4": "oops"}, "cannot read the video .*a.mp4"),
         ({"notes.md": ""}, "no images or videos"),
         ({"a.png": RGB, "a.txt": YOLO + "\n0 0.5 0.5 0.1\n"}, "a.txt, line 4: expected"),
-        ({"a.png": RGB, "a.txt": "0 0,5 0,5 0,1 0,1"}, "a.txt, line 1: .*decimal points"),
+        ({"a.png": RGB, "a.txt": "0 0.5 0.5 0.2 0.2 0.4 0.4 2"}, "a.txt, line 1: .*kpt_shape"),
         ({"a.png": RGB, "a.txt": "0 nan 0.5 0.1 0.1"}, "a.txt, line 1: expected"),
         ({"a.png": RGB, "a.txt": "0 10 10 5 5"}, "a.txt, line 1: .*not pixels"),
         ({"a.png": RGB, "a.txt": "0 0.5 0.5 -0.1 0.1"}, "a.txt, line 1: .*positive"),
@@ -200,7 +229,10 @@ def test_classes_are_matched_by_name_and_else_by_number():
 
     assert table(("buoy", "gate"), ("gate",)) == [-1, 0]
     assert table(("0",), ("gate", "path")) == [0]
-    assert table(("0", "1"), ("gate",)) == [0, -1]
+    assert table(("0", "1"), ("gate", "path")) == [0, 1]
+    assert table(("Buoy", "Gate", "gate"), ("gate",)) == [-1, 0, 0]
     assert table(("buoy", "gate"), ("object",)) == [0, 0]
     with pytest.raises(InputError, match="none of gate"):
         table(("cat", "dog"), ("gate",))
+    with pytest.raises(InputError, match=r"classes\.txt"):  # either number could be the gate
+        table(("0", "1"), ("gate",))

@@ -1,6 +1,7 @@
 """MOTChallenge sequences: frames in img1/ or one video, with gt/gt.txt and seqinfo.ini."""
 
 import configparser
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,21 +11,16 @@ import numpy as np
 from PIL import Image
 
 from configs.schema import InputError
-from representations.datasets.files import (
-    IMAGES,
-    VIDEOS,
-    Row,
-    Video,
-    files_in,
-    read_image,
-    read_names,
-    read_rows,
-    read_text,
-)
-from representations.datasets.records import Clip, Frame, Labels, Split, edges_of, labels_of
+from representations.datasets.files import IMAGES, files_in, read_image, read_text
+from representations.datasets.formats.rows import Row, read_names, read_rows
+from representations.datasets.records import Clip, Frame, Labels, Notes, Split, edges_of
+from representations.datasets.video import VIDEOS, Video
 
 TRUTH, NAMES, INFO = "gt/gt.txt", "gt/labels.txt", "seqinfo.ini"
 FORM = "'frame,id,left,top,width,height' and up to four more numbers"
+MAX_IDENTITY = 10**15
+NOT_PEDESTRIANS = range(2, 14)  # MOT16's classes, such as cars, reflections and crowds
+COPY = re.compile(r"(MOT17-\d+)-(DPM|FRCNN|SDP)")
 
 
 class Entry(NamedTuple):
@@ -45,22 +41,43 @@ def class_names(folders: Iterable[Path]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for folder in folders for name in _names(folder)))
 
 
-def _read_truth(folder: Path, classes: Sequence[str]) -> dict[int, dict[int, Entry]]:
-    """Entries by frame and identity.
+def without_copies(folders: Iterable[Path], notes: Notes) -> list[Path]:
+    """MOT17 holds each sequence three times, with the same frames and truth beside three detectors' boxes."""
+    kept: dict[Path, Path] = {}
+    for folder in folders:
+        match = COPY.fullmatch(folder.name)
+        if kept.setdefault(folder.with_name(match[1]) if match else folder, folder) != folder:
+            notes.drop("copies of a sequence for another detector", str(folder))
+    return list(kept.values())
 
-    Column 8 is a class only beside a labels.txt. In MOT15 it is a world coordinate, and later benchmarks mark
-    every class but pedestrians as ignored in column 7.
-    """
+
+def _scored_rows(folder: Path, notes: Notes) -> Iterator[Row]:
+    """As in TrackEval, without the rows that column 7 marks as ignored, or that MOT16 and later give another class."""
+    rows = list(read_rows(folder / TRUTH, range(8 if len(_names(folder)) > 1 else 6, 11), FORM))
+    # MOT15 has ten columns, of which the eighth is a world coordinate.
+    pedestrians = not (folder / NAMES).is_file() and any(len(row.values) == 9 and row.values[7] == 1 for row in rows)
+    for row in rows:
+        if row.values[6:7] == [0]:
+            notes.drop("boxes marked as ignored", row.place)
+        elif pedestrians and len(row.values) == 9 and row.values[7] in NOT_PEDESTRIANS:
+            notes.drop(f"boxes that are not of class 1, with no {NAMES} to name theirs", row.place)
+        else:
+            yield row
+
+
+def _read_truth(folder: Path, classes: Sequence[str], notes: Notes) -> dict[int, dict[int, Entry]]:
+    """Entries by frame and identity."""
     frames: dict[int, dict[int, Entry]] = defaultdict(dict)
     if not (folder / TRUTH).is_file():
         return frames
     names = _names(folder)
-    for row in read_rows(folder / TRUTH, range(8 if len(names) > 1 else 6, 11), FORM):
-        frame, identity = row.integer(0, "frame", 1, 10**9), row.integer(1, "id", 0, 10**15)
-        if row.values[6:7] == [0]:
-            continue
+    for row in _scored_rows(folder, notes):
+        frame, identity = row.integer(0, "frame", 1, 10**9), row.integer(1, "id", -1, MAX_IDENTITY)
+        if identity < 0:  # CVAT's mark for a box that is in no track
+            notes.count("boxes with no id, each taken for a new object", row.place)
+            identity = MAX_IDENTITY + row.line
         left, top, width, height = row.values[2:6]
-        if min(width, height) <= 0:
+        if min(width, height) < 0:
             raise row.refuse("the width and the height must be positive")
         if identity in frames[frame]:
             raise row.refuse(f"id {identity} is already in frame {frame}")
@@ -85,9 +102,10 @@ def _read_info(folder: Path) -> tuple[str, float | None]:
 def _images(folder: Path, name: str) -> Iterator[np.ndarray]:
     if (folder / name).is_dir() and (paths := files_in(folder / name, IMAGES)):
         # Frames are matched to the truth by position, so a lost one would shift all that follow.
-        if all(path.stem.isdecimal() for path in paths):
-            for number, path in enumerate(paths, min(int(paths[0].stem), 1)):
-                if int(path.stem) != number:
+        numbers = [path.stem.removeprefix("frame_") for path in paths]  # as CVAT names a video's frames
+        if all(map(str.isdecimal, numbers)):
+            for number, (path, written) in enumerate(zip(paths, numbers, strict=True), min(int(numbers[0]), 1)):
+                if int(written) != number:
                     raise InputError(f"{folder / name} has {path.name} where frame {number} should be")
         return map(read_image, paths)
     if len(videos := files_in(folder, VIDEOS)) != 1:
@@ -95,27 +113,28 @@ def _images(folder: Path, name: str) -> Iterator[np.ndarray]:
     return Video.open(videos[0]).images()
 
 
-def read_sequence(folder: Path, classes: Sequence[str]) -> Clip:
+def read_sequence(folder: Path, classes: Sequence[str], notes: Notes) -> Clip:
     name, fps = _read_info(folder)
-    truth = _read_truth(folder, classes)
+    truth = _read_truth(folder, classes, notes)
 
     def frames() -> Iterator[Frame]:
         number = 0
         for number, image in enumerate(_images(folder, name), 1):
             entries = truth.pop(number, {})
             edges = np.reshape([entry.edges for entry in entries.values()], (-1, 4)) / np.tile(image.shape[1::-1], 2)
-            yield Frame(image, labels_of(edges, [entry.label for entry in entries.values()], list(entries)))
+            labels, places = [each.label for each in entries.values()], [each.row.place for each in entries.values()]
+            yield Frame(image, notes.inside(edges, labels, list(entries), places))
         for late, entries in truth.items():
             raise next(iter(entries.values())).row.refuse(f"frame {late} is past the last one, {number}")
 
     return Clip(folder.resolve().name, frames(), fps)
 
 
-def read_split(folders: Sequence[Path], classes: Sequence[str]) -> Split:
+def read_split(folders: Sequence[Path], classes: Sequence[str], notes: Notes) -> Split:
     labelled = [(folder / TRUTH).is_file() for folder in folders]
     if any(labelled) and not all(labelled):
         raise InputError(f"{folders[labelled.index(False)]} has no {TRUTH}, but the sequences beside it do")
-    return Split(clips=lambda: (read_sequence(folder, classes) for folder in folders), labelled=all(labelled))
+    return Split(clips=lambda: (read_sequence(folder, classes, notes) for folder in folders), labelled=all(labelled))
 
 
 def rows_of(number: int, labels: Labels, image_size: Sequence[int]) -> str:

@@ -1,0 +1,55 @@
+"""Read a video, frame by frame."""
+
+import math
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import imageio_ffmpeg
+import numpy as np
+
+from configs.schema import InputError
+
+VIDEOS = frozenset(".asf .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ts .webm .wmv".split())  # noqa: SIM905
+
+
+class Video(NamedTuple):
+    path: Path
+    size: tuple[int, int]  # height, width
+    fps: float
+
+    @classmethod
+    def open(cls, path: Path) -> "Video":
+        try:
+            with closing(imageio_ffmpeg.read_frames(str(path.resolve()))) as reader:
+                header = next(reader)
+        except (OSError, RuntimeError):
+            raise InputError(f"cannot read the video {path}") from None
+        width, height = header["size"]
+        return cls(path, (height, width), header["fps"])
+
+    def images(self) -> Iterator[np.ndarray]:
+        """Each stored frame once. imageio's reader would repeat and drop frames, and end quietly on a damaged one."""
+        command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-nostdin", "-xerror"]
+        command += ["-i", str(self.path.resolve()), "-an", "-fps_mode", "passthrough"]
+        command += ["-pix_fmt", "rgb24", "-f", "rawvideo", "-"]
+        length, count = 3 * math.prod(self.size), 0
+        with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as ffmpeg:
+            assert ffmpeg.stdout
+            while len(pixels := ffmpeg.stdout.read(length)) == length:
+                count += 1
+                yield np.frombuffer(pixels, np.uint8).reshape(*self.size, 3)
+            failed = ffmpeg.wait()
+            log.seek(0)
+            # The reader of MKV and WebM only logs a cut or a hole, and ffmpeg then reports success.
+            if failed or not count or b"matroska,webm @" in log.read() or _is_short_avi(self.path):
+                raise InputError(f"the video {self.path} is cut off or damaged after frame {count}")
+
+
+def _is_short_avi(path: Path) -> bool:
+    """ffmpeg misses a cut between two frames. The header gives the length, or all ones if it was a stream."""
+    with path.open("rb") as file:
+        return file.read(4) == b"RIFF" and path.stat().st_size < int.from_bytes(file.read(4), "little") < 2**32 - 1
