@@ -92,7 +92,7 @@ class Picture:
 def edit(settings: EditSettings) -> Path:
     """The work of `representations.edit`."""
     image = read_image(settings.source)
-    print(f"Read {settings.source}: 1 frame of {image.shape[1]} × {image.shape[0]} px")
+    print(f"Read {settings.source}: 1 frame of {image.shape[1]} by {image.shape[0]} px")
     edited = picture = Picture.of(prepare(settings, diffusion=True), image)
     for number, x, y in settings.move:
         edited = edited.moved(number, x, y)

@@ -69,7 +69,8 @@ class CocoFile(NamedTuple):
 
 def read_file(path: Path, notes: Notes) -> CocoFile | None:
     """None for JSON that describes something else, such as COCO's captions."""
-    if not KEYS.search(path.read_bytes().replace(b"\0", b"")):  # other JSON need not even be valid
+    # Other JSON need not even be valid, but an empty file may be an export that failed.
+    if path.stat().st_size and not KEYS.search(path.read_bytes().replace(b"\0", b"")):
         return None
     try:
         values = json.loads(read_text(path))

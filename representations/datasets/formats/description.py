@@ -110,11 +110,14 @@ def only(found: Sequence[Description]) -> Description | None:
 
 
 def _describes_data(path: Path) -> bool:
+    """A broken description counts, so that it is refused: to pass over it would lose its names and splits."""
+    usual = path.stem.lower() in USUAL_STEMS
     try:
         keys = _load(path).keys()
-    except InputError:  # to pass over a broken description would lose its names and splits
-        return path.stem.lower() in USUAL_STEMS or b"names" in path.read_bytes().replace(b"\0", b"")
-    return "names" in keys or (any(map(split_named, keys)) and ("nc" in keys or path.stem.lower() in USUAL_STEMS))
+    except InputError:
+        return usual or b"names" in path.read_bytes().replace(b"\0", b"")
+    has_splits = any(map(split_named, keys))
+    return "names" in keys or (has_splits and "nc" in keys) or (usual and (has_splits or not keys))
 
 
 def lists_in(folder: Path) -> Description | None:

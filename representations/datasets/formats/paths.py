@@ -59,5 +59,5 @@ class Finder:
     def _claim(self, found: Path, parts: tuple[str, ...]) -> None:
         """Cutting a path short must not make one file of two."""
         other = self._written.setdefault(found, parts)
-        if any(mine != theirs for mine, theirs in zip(parts[::-1], other[::-1], strict=False)):
+        if any(folded(mine) != folded(theirs) for mine, theirs in zip(parts[::-1], other[::-1], strict=False)):
             raise InputError(f"{self.file} gives {'/'.join(other)} and {'/'.join(parts)}, but only {found} is here")

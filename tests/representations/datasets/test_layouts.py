@@ -275,6 +275,8 @@ def test_roboflows_parent_category_is_no_class(tmp_path, parent):
         (FLAT | {"data.yaml": "train: /a/images\nval: /b/images\n" + NAMES}, "but only .*images is here"),
         (SPLIT | {"data.yaml": USUAL + "nc: 2"}, "1 names, but nc is 2"),
         (SPLIT | {"mine.yaml": "names: [gate"}, "cannot read .*mine.yaml"),
+        (SPLIT | {"data.yaml": ""}, "data.yaml does not describe"),
+        (pictures(".", A) | {"result.json": ""}, "result.json, line 1: not valid JSON"),
         (SPLIT | {"a.yaml": USUAL, "b.yaml": USUAL}, "both .*a.yaml and .*b.yaml"),
         (yolo("images", "labels", A, suffix="-copy.txt"), "f0-copy.txt has no image"),
         (yolo("images/train", "labels/train", A) | yolo("images/val", "labels/valid", B), "labels/valid may or"),
