@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
 import hydra
-import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from configs.option_files import SUFFIXES, files_of
 from configs.schema import InputError
 
 ROOT = Path(__file__).parent
@@ -39,8 +39,9 @@ class Primary:
         """Each group's options."""
         found: dict[str, set[str]] = {}
         for folder in self.folders:
-            for option in (ROOT / folder).glob("*/[!_]*.yaml"):
-                found.setdefault(option.parent.name, set()).add(option.stem)
+            for option in (ROOT / folder).glob("*/[!_.]*"):
+                if option.suffix in SUFFIXES:
+                    found.setdefault(option.parent.name, set()).add(option.stem)
         return {group: sorted(options) for group, options in sorted(found.items())}
 
     def compose(self, overrides: Sequence[str] = (), *, resolve: bool = True) -> dict[str, Any]:
@@ -50,37 +51,37 @@ class Primary:
 
     def with_choices(self, overrides: Sequence[str], *, resolve: bool) -> dict[str, Any]:
         """The values, and under `chosen` the option of each group that went into them."""
-        self._check_groups(overrides)
+        groups = self.groups()
+        self._check_groups(overrides, groups)
+        changes = [_protected(each, groups) for each in overrides]
         first, *rest = (str(ROOT / folder) for folder in self.folders)
-        search = f"hydra.searchpath=[{','.join(_quoted(f'file://{folder}') for folder in rest)}]"
+        search = f"hydra.searchpath=[{','.join(_quoted(f'options://{folder}') for folder in rest)}]"
         # Hydra keeps one global instance, which a program that embeds us may be using.
         outer, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
         try:
             with hydra.initialize_config_dir(first, version_base="1.3"):
-                config = hydra.compose(self.name, [search, *map(_protected, overrides)], return_hydra_config=True)
+                config = hydra.compose(self.name, [search, *changes], return_hydra_config=True)
             with open_dict(config):  # a config may name the option that was chosen, as ${chosen.vision}
                 config.chosen = config.pop("hydra").runtime.choices
             self._refuse_hidden(config.chosen.items())
             return cast(dict[str, Any], OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve))
         except MissingMandatoryValue as error:
             raise InputError(f"{error.full_key}= is required") from None
-        except UnicodeError:
-            raise InputError("a YAML file among these options is not saved as UTF-8") from None
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        except (HydraException, OmegaConfBaseException, ValueError) as error:
             raise InputError(self._explain(error)) from None
         finally:
             GlobalHydra.instance().hydra = outer
 
-    def _check_groups(self, overrides: Sequence[str]) -> None:
-        for group, options in self.groups().items():
+    def _check_groups(self, overrides: Sequence[str], groups: Mapping[str, list[str]]) -> None:
+        for group, options in groups.items():
             self._refuse_hidden((group, option) for option in options if f"{group}={option}" in overrides)
             if f"{group}=null" in overrides:
                 raise InputError(f"unknown option {group}=null; choose from {', '.join(options)}")
 
     def _refuse_hidden(self, choices: Iterable[tuple[Any, Any]]) -> None:
         for group, option in choices:
-            name = f"{group.partition('@')[0]}/{option}.yaml"
-            if hidden := [ROOT / folder / name for folder in self.folders if (ROOT / folder / name).is_file()][1:]:
+            name = f"{group.partition('@')[0]}/{option}"
+            if hidden := [path for folder in self.folders for path in files_of(ROOT / folder, name)][1:]:
                 raise InputError(f"{hidden[0]} has the name of another option, which would hide it; rename it")
 
     def _explain(self, error: Exception) -> str:
@@ -110,7 +111,12 @@ def is_text(override: str) -> bool:
     return key_of(override).rpartition(".")[2] in TEXT_KEYS or key_of(override) in TOP_TEXT_KEYS
 
 
-def _protected(override: str) -> str:
+def names_options(override: str, groups: Collection[str]) -> bool:
+    """Whether its value is file names as they stand. Hydra's grammar would make 2024 a number, and refuse an accent."""
+    return key_of(override) in groups and bool(re.fullmatch(r"[^=]+=[^\[{('\"$]+", override))
+
+
+def _protected(override: str, groups: Collection[str]) -> str:
     key, equals, value = override.partition("=")
     if not equals and not key.startswith("~"):
         raise InputError(f"'{override}' is not of the form key=value")
@@ -118,7 +124,7 @@ def _protected(override: str) -> str:
         raise InputError(f"Hydra's own setting {key} has no effect here; out= chooses the folder")
     if key_of(override) in ("vision._target_", "vision.name"):
         raise InputError(f"{key} belongs to the option: choose another with vision=")
-    if not is_text(override) or value == "null":
+    if not (is_text(override) or (names_options(override, groups) and "," not in value)) or value == "null":
         return override
     if not value:
         raise InputError(f"{key}= is empty")
