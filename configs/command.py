@@ -5,24 +5,26 @@ import atexit
 import gc
 import itertools
 import re
-import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from configs.compose import Primary, is_text, key_of
-from configs.output import is_finished
+from configs.compose import Primary, is_text, key_of, names_options
+from configs.output import PLACEMENT, AlreadyRun, is_finished
 from configs.schema import InputError, Settings
+from configs.signals import interrupt_on_stop_signals
 
 Main = Callable[[Primary, list[str]], Any]
 
 FULL_COLLECTION_INTERVAL = 1000  # collections of the middle generation; Python's own is 10
+OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory")  # as torch words it
 
 
 def run(
@@ -35,7 +37,8 @@ def run(
     """Call `main(primary, overrides)` once, or once for each point of a sweep.
 
     `main` composes and checks its settings before it imports anything heavy, so that mistakes fail at once.
-    With a `schema`, a sweep checks every job first, and passes over those that have finished.
+    A sweep that is run again passes over finished jobs and resumes a stopped one. With a `schema`, it checks every
+    job first.
     """
     parser = argparse.ArgumentParser(description=about, add_help=False, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("overrides", nargs="*", metavar="key=value")
@@ -47,28 +50,50 @@ def run(
     # Searching all of torch's objects for cycles, while it loads and again at exit, is a quarter of a short command.
     gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_INTERVAL)
     atexit.register(gc.freeze)
-    # A scheduler's SIGTERM saves and cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_stop_signals()
     try:
         own = tuple(str(folder.resolve(strict=True)) for folder in args.config_dir)
         primary = replace(primary, folders=primary.folders + own)
         if args.help:
             print(parser.format_help(), _options(primary, args.overrides), sep="\n")
-            return
-        for overrides in _jobs(primary, args.overrides, schema) if args.multirun else [args.overrides]:
-            main(primary, overrides)
+        elif args.multirun:
+            for job in _jobs(primary, args.overrides, schema):
+                _carry_on(main, primary, job)
+        else:
+            main(primary, args.overrides)
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _leave(f"error: {error}", 2)
+    except (MemoryError, RuntimeError) as error:
+        if not isinstance(error, MemoryError) and not OUT_OF_MEMORY.search(str(error)):
+            raise
+        _leave(f"error: out of memory, so lower the sizes or close other programs. {str(error)[:200]}", 2)
     except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        sys.exit(130)
+        _leave("interrupted", 130)
+
+
+def _leave(message: str, status: int) -> NoReturn:
+    with suppress(OSError):  # the terminal may be gone
+        print(*message.splitlines(), file=sys.stderr)
+    sys.exit(status)
+
+
+def _carry_on(main: Main, primary: Primary, job: list[str]) -> None:
+    try:
+        main(primary, job)
+        return
+    except AlreadyRun as run:
+        folder, finished = run.folder, run.finished
+    if finished:
+        print(f"{folder} is already finished")
+    else:
+        print(f"resuming {folder}")
+        main(primary, [f"resume={folder}", *(each for each in job if key_of(each) in PLACEMENT)])
 
 
 def _jobs(primary: Primary, overrides: Sequence[str], schema: type[Settings] | None) -> list[list[str]]:
     """A mistake in the last job must not wait for the others to run."""
     jobs = []
-    for job in sweep(overrides):
+    for job in sweep(overrides, primary.groups()):
         values = primary.compose(job)
         if schema and is_finished(values["out"], schema.checked(values)):
             print(f"{values['out']} is already finished")
@@ -77,20 +102,20 @@ def _jobs(primary: Primary, overrides: Sequence[str], schema: type[Settings] | N
     return jobs
 
 
-def sweep(overrides: Sequence[str]) -> Iterator[list[str]]:
+def sweep(overrides: Sequence[str], groups: Collection[str] = ()) -> Iterator[list[str]]:
     """The overrides of each job in a Hydra sweep. With `out=DIR`, each job gets a folder in DIR."""
     root = [Path(each.partition("=")[2]) for each in overrides if key_of(each) == "out" and each != "out=null"]
-    axes = [_choices(each) for each in overrides if key_of(each) != "out"]
+    axes = [_choices(each, groups) for each in overrides if key_of(each) != "out"]
     for job in itertools.product(*axes):
         varied = "_".join(choice for choice, axis in zip(job, axes, strict=True) if len(axis) > 1)
         name = re.sub(r"[^\w.-]+", "-", varied).strip("-") or "run"
         yield [*job, *(f"out={folder / name}" for folder in root)]
 
 
-def _choices(override: str) -> list[str]:
+def _choices(override: str, groups: Collection[str]) -> list[str]:
     key, _, value = override.partition("=")
-    if is_text(override):
-        return [f"{key}={choice}" for choice in value.split(",")]
+    if is_text(override) or names_options(override, groups):
+        return [f"{key}={choice}" for choice in re.split(r",(?![^\[]*\])", value)]  # not within brackets
     try:
         parsed = OverridesParser.create().parse_override(override)
         return (

@@ -1,6 +1,7 @@
 """Writing CSV tables and self-contained pages, in which users' text stays text."""
 
 import base64
+import codecs
 import csv
 import io
 import math
@@ -11,12 +12,14 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
+from configs.output import atomic
+
 REPORT = "report.html"
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(rows)
+    with atomic(path) as file:
+        csv.writer(codecs.getwriter("utf-8")(file)).writerows(rows)
 
 
 def cell(value: Any) -> Any:
@@ -31,7 +34,8 @@ def write_page(path: Path, template: str, **values: Any) -> None:
         loader=jinja2.PackageLoader("agents.reports"), autoescape=True, undefined=jinja2.StrictUndefined
     )
     pages.filters |= {"png": _png, "base64": _base64, "shown": _shown}
-    path.write_text(pages.get_template(template).render(**values), encoding="utf-8")
+    with atomic(path) as file:
+        file.write(pages.get_template(template).render(**values).encode())
 
 
 def _png(figure: Figure) -> str:

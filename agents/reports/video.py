@@ -1,15 +1,15 @@
 """A video of what the camera saw, with the detector's boxes and the true one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import imageio_ffmpeg
 import numpy as np
 import torch
 from PIL import Image, ImageDraw
 
 from agents.evaluation.episodes import Decision, Episode
+from agents.reports.mp4 import write_mp4
 from perception.base import Perception
 
 HEIGHT = 384  # pixels that smaller frames are enlarged to
@@ -33,15 +33,14 @@ class VideoRecorder:
         height, width, _ = next(iter(self._shots.values()))[0][0].shape
         zoom = max(HEIGHT / height, 1)
         size = 2 * round(width * zoom / 2), 2 * round(height * zoom / 2)  # H.264 needs even sides
-        writer = imageio_ffmpeg.write_frames(str(path.resolve()), size, fps=rate, macro_block_size=2, quality=7)
-        writer.send(None)
-        try:
+
+        def pictures() -> Iterator[Image.Image]:
             for index, episode in enumerate(episodes):
                 for step, (frame, truth) in enumerate(self._shots.get((episode.env, episode.number), ())):
                     caption = f"episode {index}: {episode.outcome}   {step / rate:.1f} s"
-                    writer.send(_annotated(frame, size, truth, _detections(perception, frame), caption).tobytes())
-        finally:
-            writer.close()
+                    yield _annotated(frame, size, truth, _detections(perception, frame), caption)
+
+        write_mp4(path, pictures(), size, rate)
 
 
 @torch.no_grad()

@@ -17,6 +17,7 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from configs.schema import InputError
+from configs.signals import stop_signals
 from representations.checkpoint import save, to_plain, write_plain
 from representations.datasets.store import Batch, Windows
 from representations.encoder import Encoder, evaluating
@@ -166,9 +167,9 @@ class Loop:
 
 @contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C and SIGTERM set an event, so that what is saved never holds half of an update."""
+    """Ctrl-C and its like set an event, so that what is saved never holds half of an update."""
     event = threading.Event()
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    signals = (signal.SIGINT, *stop_signals()) if threading.current_thread() is threading.main_thread() else ()
     previous = {number: signal.signal(number, lambda *_: event.set()) for number in signals}
     try:
         yield event

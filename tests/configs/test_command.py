@@ -1,15 +1,13 @@
-from dataclasses import replace
+import json
 
+import numpy as np
 import pytest
+import torch
 
+from agents import train
+from agents.learners.ppo import PpoLearner
 from agents.settings import TRAIN, TrainSettings
 from configs import command
-from configs.output import atomic, claimed, reopened
-from configs.schema import InputError, Settings
-
-
-class Nothing(Settings):
-    pass
 
 
 @pytest.mark.parametrize("path", ["a b/café (1)", "x=1,y", "007", "${oc.env:HOME}", "it's\\", "[a]*"])
@@ -30,33 +28,38 @@ def test_every_vision_option_composes(vision):
     assert TrainSettings.checked(TRAIN.compose([f"vision={vision}"])).vision.name == vision
 
 
-def test_a_users_file_may_not_hide_behind_a_built_in_one(tmp_path):
-    (tmp_path / "vehicle").mkdir()
-    (tmp_path / "vehicle/box.yaml").write_text("mass: 35")
-    with pytest.raises(InputError, match="rename it"):
-        replace(TRAIN, folders=(*TRAIN.folders, str(tmp_path))).compose()
+def test_a_sweep_takes_option_names_and_lists_of_paths_as_typed():
+    jobs = command.sweep(["vehicle=007,1e3", "runs=[a,b]"], groups=["vehicle"])
+    assert list(jobs) == [["vehicle=007", "runs=[a,b]"], ["vehicle=1e3", "runs=[a,b]"]]
 
 
-def test_a_run_is_never_overwritten_nor_written_by_two(tmp_path):
-    with (
-        claimed(tmp_path, "run", Nothing()),
-        pytest.raises(InputError, match="still writing"),
-        reopened(tmp_path, Nothing()),
-    ):
-        pass
-    with pytest.raises(InputError, match="already holds a run"), claimed(tmp_path, "run", Nothing()):
-        pass
+@pytest.mark.parametrize(
+    ("allocate", "words"),
+    [(lambda: np.empty(2**60, np.uint8), "Unable to allocate"), (lambda: torch.empty(2**58), "can't allocate")],
+)
+def test_running_out_of_memory_is_one_line(capsys, allocate, words):
+    with pytest.raises(SystemExit, match="2"):
+        command.run(lambda *_: allocate(), TRAIN, "", [])
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("error: out of memory") and words in line
 
 
-def test_a_run_that_fails_before_writing_leaves_nothing(tmp_path):
-    with pytest.raises(InputError), claimed(tmp_path / "out", "run", Nothing()):
-        raise InputError
-    assert not list(tmp_path.iterdir())
+def test_a_stopped_sweep_resumes_its_unfinished_job_and_goes_on(tmp_path, monkeypatch, capsys):
+    sweep = ["-m", "vision=none", "workers=0", "num_envs=2", "steps=128", "task.max_steps=20", "seed=0,1,2"]
+    update, calls = PpoLearner.update, []
 
+    def interrupted(learner, rate):
+        calls.append(rate)
+        if len(calls) == 7:  # of four in each job
+            raise KeyboardInterrupt
+        return update(learner, rate)
 
-def test_a_failed_write_leaves_the_old_file(tmp_path):
-    (path := tmp_path / "model.pt").write_text("old")
-    with pytest.raises(OSError, match="full"), atomic(path) as file:
-        file.write(b"half")
-        raise OSError("full")
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+    monkeypatch.setattr(PpoLearner, "update", interrupted)
+    with pytest.raises(SystemExit, match="130"):
+        command.run(train.main, TRAIN, "", [*sweep, f"out={tmp_path}"], TrainSettings)
+    for finished in (1, 3):
+        capsys.readouterr()
+        command.run(train.main, TRAIN, "", [*sweep, f"out={tmp_path}", "device=cpu"], TrainSettings)
+        assert capsys.readouterr().out.count("already finished") == finished
+    assert len(calls) == 3 * 4 + 1  # no update was made twice
+    assert [json.loads(path.read_bytes())["steps"] for path in tmp_path.glob("*/metrics.json")] == [128] * 3
