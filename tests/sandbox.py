@@ -18,7 +18,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 UNSHARE = ["unshare", "--map-root-user", "--net", "--mount"]
-SIOCSIFFLAGS = 0x8914
+SIOCSIFFLAGS, SIOCSIFADDR = 0x8914, 0x8916
 RESOLVER = {"resolv.conf": "nameserver 127.0.0.1", "nsswitch.conf": "hosts: files dns", "hosts": "127.0.0.1 localhost"}
 
 
@@ -48,9 +48,9 @@ def sandboxed(script, folder, **variables):
     return Result(*json.loads(done.stdout))
 
 
-def set_loopback(up):
+def set_loopback(request, value):
     with socket.socket() as handle:
-        fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", up))
+        fcntl.ioctl(handle, request, struct.pack("16sH22x", b"lo", value))
 
 
 def _refuse_names(server, names):
@@ -71,7 +71,7 @@ def _unrouted():
 
 
 def _inside(script):
-    set_loopback(True)
+    set_loopback(SIOCSIFFLAGS, 1)  # up
     for name, text in RESOLVER.items():
         Path(f".{name}").write_text(f"{text}\n")
         subprocess.run(["mount", "--bind", f".{name}", f"/etc/{name}"], check=True)

@@ -37,5 +37,7 @@ def test_the_sandbox_sees_a_look_up_by_native_code(tmp_path):
 
 
 def test_the_sandbox_sees_a_connection_that_has_no_route(tmp_path):
-    program = "from tests.sandbox import *; set_loopback(False); socket.socket().connect(('127.0.0.1', 53))"
+    """Loopback itself serves as the far host, once its address is taken away."""
+    program = "from tests.sandbox import *; set_loopback(SIOCSIFADDR, socket.AF_INET); "
+    program += "socket.create_connection(('127.0.0.1', 53), 1)"
     assert sandboxed(f'python -c "{program}"', tmp_path).unrouted

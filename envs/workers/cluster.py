@@ -2,16 +2,19 @@
 
 import logging
 import os
+import secrets
 import signal
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from configs.schema import InputError
 
 OBJECT_STORE_BYTES = 2**29
+MAX_FOLDER_BYTES = 39  # a socket's path may have 103, and Ray adds 64
 # A cluster of ours offers no accelerators. On a TPU host, merely detecting them would query the metadata server.
 NO_ACCELERATORS: dict[str, Any] = {"num_gpus": 0, "resources": {"TPU": 0}}
 SYSTEM_CONFIG = {
@@ -33,6 +36,8 @@ def guarded_ray(loopback: bool = True) -> Any:
         raise InputError(f"Ray {ray.__version__} cannot be kept from contacting cloud metadata servers; use workers=0")
     # The API server makes those requests even with the dashboard and usage statistics switched off.
     node.Node.start_api_server = lambda *args, **kwargs: None  # type: ignore[method-assign]
+    # A cluster of one machine never grows, and the process that would see to that takes a second to start.
+    node.Node.start_monitor = lambda *args, **kwargs: None  # type: ignore[method-assign]
     if loopback:
         ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may have come before ours
     return ray
@@ -50,7 +55,8 @@ def ray_session(workers: int, address: str | None = None) -> Iterator[Any]:
         if address:
             _join(ray, address)
         else:
-            with _one_thread_each(), _no_autoscaler(ray):
+            _provide_token()
+            with _one_thread_each():
                 ray.init(
                     address="local",
                     num_cpus=workers,  # Ray starts this many workers ahead of time, and in parallel
@@ -58,6 +64,7 @@ def ray_session(workers: int, address: str | None = None) -> Iterator[Any]:
                     include_dashboard=False,
                     logging_level=logging.ERROR,
                     _system_config=SYSTEM_CONFIG,
+                    _temp_dir=_temporary_folder(),
                     **NO_ACCELERATORS,
                 )
         if threading.current_thread() is threading.main_thread():
@@ -76,9 +83,26 @@ def _join(ray: Any, address: str) -> None:
         raise InputError(f"cannot join the Ray cluster at {address}: {' '.join(str(error).split())}") from None
 
 
-def _no_autoscaler(ray: Any) -> AbstractContextManager[Any]:
-    """A cluster of one machine never grows, and the process that would see to that takes a second to start."""
-    return patch.object(ray._private.node.Node, "start_monitor", create=True)
+def _provide_token() -> None:
+    """Ray keeps its token under the home folder. Where it cannot, one that ends with this process does as well."""
+    with suppress(OSError, RuntimeError):  # the latter if there is no home
+        (folder := Path.home() / ".ray").mkdir(mode=0o700, exist_ok=True)
+        if os.access(folder / "auth_token", os.R_OK) or os.access(folder, os.W_OK):
+            return
+    if "RAY_AUTH_TOKEN_PATH" not in os.environ:
+        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+
+
+def _temporary_folder() -> str:
+    """Where Ray keeps its logs and sockets. A scheduler's TMPDIR is often too long for the path of a socket."""
+    for folder in filter(None, (os.getenv("RAY_TMPDIR"), tempfile.gettempdir(), "/tmp", "/var/tmp")):
+        path = Path(folder, "ray").absolute()
+        if os.name == "nt" or len(bytes(path)) <= MAX_FOLDER_BYTES:
+            with suppress(OSError):
+                path.mkdir(parents=True, exist_ok=True)
+            if os.access(path, os.W_OK):
+                return str(path)
+    raise InputError("Ray needs a writable folder with a short path: set RAY_TMPDIR to one, or use workers=0")
 
 
 @contextmanager

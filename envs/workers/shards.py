@@ -2,7 +2,6 @@
 
 import logging
 import pickle
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,12 +29,6 @@ class Worker:
 
     def __init__(self) -> None:
         self._batches: dict[int, VectorEnv] = {}
-        # This imports scipy.linalg only to see whether there is a BLAS, which no kernel calls: a sixth of our start.
-        if "scipy.linalg" not in sys.modules:
-            sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
-            import numba.np.arraymath  # noqa: F401
-
-            del sys.modules["scipy.linalg"]
 
     def start(self, factory: Factory, num_envs: int, batch: int) -> bytes:
         def build() -> dict[str, Any]:
