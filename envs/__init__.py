@@ -2,6 +2,9 @@
 
 import gymnasium
 
+from envs import conversion
+
+conversion.register()
 gymnasium.register("AUVNav/Gate-v0", entry_point="envs.make:gate", vector_entry_point="envs.make:gate_vector")
 gymnasium.register(
     "AUVNav/UnityGate-v0",

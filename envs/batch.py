@@ -17,6 +17,7 @@ from gymnasium.vector.utils import batch_space
 from configs.memory import require_memory
 from configs.schema import ImageSize, InputError, Settings
 from envs.settings import NumEnvs
+from envs.task import Outcome
 
 Arrays = dict[str, Any]  # one row per env under each key; a value may be such a dictionary itself
 Step = tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, Arrays]
@@ -86,6 +87,8 @@ class LazySpaces(VectorEnv):
 class BatchEnv(LazySpaces):
     """Subclasses supply `_restart` and `_advance`."""
 
+    max_episode_steps: int | None = None  # Gymnasium's time limit, in decisions, besides the task's own
+
     def __init__(self, num_envs: int, image_size: Sequence[int] | None, decision_interval: float) -> None:
         self.image_size = check_shape(num_envs, image_size)
         self.num_envs = num_envs
@@ -97,6 +100,8 @@ class BatchEnv(LazySpaces):
         }
         self._shown: Arrays = {}  # the latest observation
         self._running = np.zeros(num_envs, bool)
+        self._decisions = np.zeros(num_envs, int)  # of each env's episode
+        self._cut = np.zeros(num_envs, bool)  # by `max_episode_steps`
         self._seeds: np.ndarray | None = None  # of each env's latest episode
 
     def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Arrays, Arrays]:
@@ -115,18 +120,31 @@ class BatchEnv(LazySpaces):
             self._seeds[mask] = np.array(spread)[mask]
         self._seeds += mask
         self._running = still_running(self._running, mask, options)
+        self._decisions[mask], self._cut[mask] = 0, False
         self._shown, info = self._restart(mask, self._seeds)
-        return self._shown, info
+        return self._shown, self._with_cuts(info)
 
     def step(self, actions: Any) -> Step:
         if self._seeds is None:
             raise ResetNeeded("call reset before step")
         result = self._advance(checked_actions(actions, self.num_envs), self._running)
+        if self.max_episode_steps:
+            self._decisions += self._running
+            cut = self._running & ~result[2] & (self._decisions >= self.max_episode_steps)
+            self._cut |= cut
+            result = *result[:3], result[3] | cut, self._with_cuts(result[4])
         self._shown, self._running = result[0], self._running & ~(result[2] | result[3])
         return result
 
     def render(self) -> tuple[Any, ...] | None:
+        if self.render_mode and not self.image_size:  # not refused sooner, since SB3 asks every env for this mode
+            raise InputError("there is nothing to render with image_size=None")
         return tuple(self._shown["image"]) if self.render_mode else None
+
+    def _with_cuts(self, info: Arrays) -> Arrays:
+        if not self._cut.any():
+            return info
+        return {**info, "outcome": np.where(self._cut, Outcome.TIMEOUT.value, info["outcome"])}
 
     def _restart(self, mask: np.ndarray, seeds: np.ndarray) -> tuple[Arrays, Arrays]:
         """Start the masked envs' next episodes, and return the whole batch's observation and info."""

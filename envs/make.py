@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +65,15 @@ def gate_vector(
     image_size: Sequence[int] | None = IMAGE_SIZE,
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     render_mode: str | None = None,
+    max_episode_steps: int | None = None,
     **options: Any,
 ) -> VectorEnv:
     """`gymnasium.make_vec("AUVNav/Gate-v0")`."""
     mode = AutoresetMode(autoreset_mode)
+    if max_episode_steps is not None and not (isinstance(max_episode_steps, Integral) and max_episode_steps > 0):
+        raise InputError(f"max_episode_steps={max_episode_steps} must be a positive whole number of decisions")
     env = _made(options, num_envs, image_size, render_mode)
+    env.max_episode_steps = max_episode_steps
     return env if mode == AutoresetMode.DISABLED else Autoreset(env, mode)
 
 
@@ -89,8 +94,8 @@ def _on_unity(build: str | Path | None = None, overrides: Sequence[str] = (), **
 def _made(
     options: dict[str, Any], num_envs: int, image_size: Sequence[int] | None, render_mode: str | None
 ) -> BatchEnv:
-    if render_mode and (render_mode not in RENDER_MODES or not image_size):
-        raise InputError(f"render_mode={render_mode}: the one mode is rgb_array, and it needs an image_size")
+    if render_mode and render_mode not in RENDER_MODES:
+        raise InputError(f"render_mode={render_mode}: the one mode is rgb_array")
     settings = env_settings(**options)
     check_backend(settings, num_envs)
     env = build(settings, num_envs, image_size)
