@@ -10,7 +10,7 @@ from agents.policy.vision import perception_of
 from agents.settings import TRAIN, TrainSettings
 from benchmarks.measuring import Effort, Figure, cores, rates
 from perception.runners import example_inputs
-from representations.hardware import choose_precision
+from representations.training.hardware import choose_precision
 
 SIDE = 1024  # of the matrices whose product gives the peak
 

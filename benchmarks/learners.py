@@ -28,7 +28,7 @@ from envs.batch import action_space
 from envs.workers.cluster import ray_session
 from perception.plain import Oracle
 from perception.runners import runner_of
-from representations.hardware import choose_precision, keep_freed_memory
+from representations.training.hardware import choose_precision, keep_freed_memory
 
 CPU = torch.device("cpu")
 FLAT = Box(-np.inf, np.inf, (15,), np.float32)  # the sensors, then the box

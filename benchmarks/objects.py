@@ -16,10 +16,10 @@ from perception.runners import TorchForward, runner_of
 from perception.trained import ObjectSlots
 from perception.wrapper import Forward
 from representations import checkpoint
-from representations.encoder import Targets
-from representations.hardware import choose_precision, keep_freed_memory
+from representations.models.encoder import Targets
 from representations.objects.model import ObjectModel
 from representations.train import PRIMARY
+from representations.training.hardware import choose_precision, keep_freed_memory
 from representations.training.optimiser import Optimisers
 from representations.training.settings import TrainSettings
 

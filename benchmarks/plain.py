@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from representations.boxes import take
-from representations.layers import Pyramid
+from representations.models.boxes import take
+from representations.models.layers import Pyramid
 from representations.objects.encoder import Scene
 from representations.objects.model import ObjectModel, Reconstruction
 from representations.objects.transformer import DEEPEST, placing

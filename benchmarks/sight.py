@@ -8,10 +8,10 @@ import sys
 import numpy as np
 import torch
 
-from representations.boxes import iou
 from representations.checkpoint import detector_of, load
 from representations.datasets.records import edges_of
 from representations.detectors.detector import Detector
+from representations.models.boxes import iou
 from sim.twin import Twin
 from sim.world import default_world
 

@@ -13,7 +13,7 @@ from perception.base import BOX, Features, Perception, unbounded
 from representations import checkpoint
 from representations.detectors.detector import Detections
 from representations.detectors.tiny_yolo import TinyYolo
-from representations.encoder import Encoder
+from representations.models.encoder import Encoder
 
 GATE = "gate"
 

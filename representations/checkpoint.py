@@ -6,32 +6,27 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
-from pydantic import Field
 
 from configs.output import atomic
-from configs.schema import InputError, Settings
+from configs.schema import InputError
 from representations.detectors.detector import Detector
 from representations.detectors.ssd import Ssd
 from representations.detectors.tiny_yolo import TinyYolo
 from representations.detectors.yolo import Yolo
 from representations.diffusion.model import DetDiff
-from representations.encoder import Encoder
-from representations.networks import AnyDetectorNetwork, DetDiffNetwork, EncoderNetwork, ObjectNetwork
+from representations.models.architecture import (
+    AnyDetectorNetwork,
+    Architecture,
+    DetDiffNetwork,
+    EncoderNetwork,
+)
+from representations.models.encoder import Encoder
+from representations.models.shipped import locate
 from representations.objects.encoder import ObjectEncoder
 from representations.objects.model import ObjectModel
-from representations.shipped import locate
 
 FORMAT, VERSION = "auvnav.representation", 1
 Module = TypeVar("Module", bound=torch.nn.Module)
-
-
-class Design(Settings):
-    """All of a model but its weights."""
-
-    classes: tuple[str, ...] = Field(min_length=1)
-    detector: AnyDetectorNetwork
-    objects: ObjectNetwork | None
-    detdiff: DetDiffNetwork | None = None
 
 
 def build_detector(network: AnyDetectorNetwork, classes: Sequence[str]) -> Detector:
@@ -56,7 +51,7 @@ def to_plain(model: Encoder) -> dict[str, Any]:
     """The model as a dictionary that `torch.load(weights_only=True)` accepts, alone or inside another."""
     objects = model.network if isinstance(model, ObjectModel) else None
     detdiff = model.network if isinstance(model, DetDiff) else None
-    design = Design(classes=model.classes, detector=detector_of(model).network, objects=objects, detdiff=detdiff)
+    design = Architecture(classes=model.classes, detector=detector_of(model).network, objects=objects, detdiff=detdiff)
     weights = {name: value.detach().cpu().contiguous().clone() for name, value in model.state_dict().items()}
     return {"format": FORMAT, "version": VERSION, "design": design.plain(), "weights": weights}
 
@@ -73,7 +68,7 @@ def from_plain(plain: Any, source: str = "the model", *, diffusion: bool = True)
     if plain.get("version") != VERSION:
         raise InputError(f"{source} has format version {plain.get('version')}; this auvnav reads version {VERSION}")
     try:
-        design, weights = Design.checked(plain.get("design", {})), plain.get("weights", {})
+        design, weights = Architecture.checked(plain.get("design", {})), plain.get("weights", {})
         network: EncoderNetwork | None = design.objects or design.detdiff
         if design.detdiff and not diffusion:
             network = design.detdiff.model_copy(update={"decoder": None})

@@ -11,8 +11,8 @@ from pathlib import Path
 from configs.command import run
 from configs.compose import Primary
 from configs.schema import InputError
-from representations.evaluation.settings import EditSettings
-from representations.shipped import locate
+from representations.inference.settings import EditSettings
+from representations.models.shipped import locate
 
 PRIMARY = Primary("edit", ("representations/evaluate",))
 
@@ -23,7 +23,7 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     if not settings.source.is_file():
         raise InputError(f"source={settings.source} is not an image file")
 
-    from representations.editing import edit
+    from representations.inference.image import edit
 
     return edit(settings)
 

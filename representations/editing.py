@@ -1,7 +1,6 @@
 """Take a picture apart into objects, change them, and draw it again."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -9,18 +8,11 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from configs.output import write_metrics
 from configs.schema import InputError
-from representations.datasets.files import read_image, resized
-from representations.encoder import Encoder, ObjectLatents
-from representations.evaluation.pictures import numbered
-from representations.evaluation.settings import EditSettings
-from representations.inference import prepare
-from representations.layers import as_frames
+from representations.datasets.files import resized
+from representations.models.encoder import Encoder, ObjectLatents
+from representations.models.layers import as_frames
 from representations.objects.encoder import ObjectEncoder, Scene
-from representations.results import whole_or_nothing
-
-NUMBERED, RECONSTRUCTION, EDITED = "objects.png", "reconstruction.png", "edited.png"
 
 
 def drawing(model: Encoder) -> ObjectEncoder:
@@ -87,34 +79,3 @@ class Picture:
         if number not in numbers:
             raise InputError(f"there is no object {number}; the picture has {', '.join(map(str, numbers)) or 'none'}")
         return (torch.arange(present.shape[1], device=present.device) == number)[None]
-
-
-def edit(settings: EditSettings) -> Path:
-    """The work of `representations.edit`."""
-    image = read_image(settings.source)
-    print(f"Read {settings.source}: 1 frame of {image.shape[1]} by {image.shape[0]} px")
-    edited = picture = Picture.of(prepare(settings, diffusion=True), image)
-    for number, x, y in settings.move:
-        edited = edited.moved(number, x, y)
-    for number in settings.remove:
-        edited = edited.without(number)
-
-    objects, names = picture.objects, picture.model.classes
-    found = [
-        {"class": names[label], "confidence": confidence, "box": box}
-        for label, confidence, box in zip(
-            objects.label.tolist(), objects.present.tolist(), objects.where.tolist(), strict=True
-        )
-    ]
-    with whole_or_nothing(settings.out, "edit", settings, (NUMBERED, RECONSTRUCTION, EDITED)) as out:
-        numbered(Image.fromarray(image), objects).save(out / NUMBERED)
-        picture.draw(settings.seed).save(out / RECONSTRUCTION)
-        if edited is not picture:
-            edited.draw(settings.seed).save(out / EDITED)
-        write_metrics(out, {"objects": found})
-    for number, each in enumerate(found):
-        print(
-            f"object {number}: {each['class']} ({each['confidence']:.0%}) at {each['box'][0]:.2f}, {each['box'][1]:.2f}"
-        )
-    print(f"Found {len(found)} objects. Wrote {out}")
-    return out

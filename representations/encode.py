@@ -8,8 +8,8 @@ from pathlib import Path
 from configs.command import run
 from configs.compose import Primary
 from configs.schema import InputError
-from representations.evaluation.settings import EncodeSettings
-from representations.shipped import locate
+from representations.inference.settings import EncodeSettings
+from representations.models.shipped import locate
 
 PRIMARY = Primary("encode", ("representations/evaluate",))
 
@@ -20,7 +20,7 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     if not settings.source.exists():
         raise InputError(f"{settings.source} does not exist")
 
-    from representations.inference import encode
+    from representations.inference.footage import encode
 
     return encode(settings)
 

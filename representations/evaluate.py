@@ -14,7 +14,7 @@ from configs.command import run
 from configs.compose import Primary, key_of
 from configs.schema import InputError
 from representations.evaluation.settings import EvaluateSettings
-from representations.shipped import locate
+from representations.models.shipped import locate
 from representations.train import read_config
 
 PRIMARY = Primary("evaluate", ("representations/evaluate", "representations/data", "world"))
@@ -31,7 +31,7 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     for name in filter(None, (settings.model, settings.oracle)):
         locate(name)
 
-    from representations.evaluation.tasks import evaluate
+    from representations.evaluation.runner import evaluate
 
     return evaluate(settings)
 

@@ -15,7 +15,7 @@ from configs.command import run
 from configs.compose import Primary, key_of
 from configs.output import CONFIG
 from configs.schema import InputError
-from representations.shipped import locate
+from representations.models.shipped import locate
 from representations.training.settings import TrainSettings
 
 PRIMARY = Primary("train", ("representations/train", "representations/networks", "representations/data", "world"))
@@ -40,7 +40,7 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     if settings.init and not settings.resume:
         locate(settings.init)
 
-    from representations.training.stages import train
+    from representations.training.runner import train
 
     return train(settings, given)
 

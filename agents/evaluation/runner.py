@@ -17,7 +17,7 @@ from configs.output import claimed, write_metrics
 from envs.batch import check_shape
 from envs.make import IMAGE_SIZE, check_backend
 from envs.pilot import pilot
-from representations.hardware import choose_device
+from representations.training.hardware import choose_device
 
 TRAJECTORIES, EPISODES, VIDEO = "trajectories.csv", "episodes.csv", "camera.mp4"
 

@@ -27,7 +27,7 @@ from envs.batch import check_shape
 from envs.make import check_backend
 from envs.workers.cluster import ray_session
 from perception.runners import runner_of
-from representations.hardware import choose_device, choose_precision, keep_freed_memory
+from representations.training.hardware import choose_device, choose_precision, keep_freed_memory
 
 MAX_ROLLOUT_BYTES = 2**34
 CPU = torch.device("cpu")

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from representations.datasets.files import resized
 from representations.datasets.records import Clip, Labels
-from representations.encoder import Targets
+from representations.models.encoder import Targets
 
 
 class Batch(NamedTuple):

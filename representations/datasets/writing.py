@@ -11,7 +11,7 @@ from representations.datasets.folder import CLIPS
 from representations.datasets.formats import mot, yolo
 from representations.datasets.settings import DataSettings
 from representations.datasets.sources import generate
-from representations.results import whole_or_nothing
+from representations.inference.results import whole_or_nothing
 
 
 def write_dataset(settings: DataSettings) -> Path:

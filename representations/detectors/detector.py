@@ -8,11 +8,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from representations.boxes import clipped, suppress, take
 from representations.detectors.contrast import LocalContrast
-from representations.encoder import Encoder, ObjectLatents, evaluating
-from representations.layers import Pyramid, as_images
-from representations.networks import AnyDetectorNetwork, Selection
+from representations.models.architecture import AnyDetectorNetwork, Selection
+from representations.models.boxes import clipped, suppress, take
+from representations.models.encoder import Encoder, ObjectLatents, evaluating
+from representations.models.layers import Pyramid, as_images
 
 
 class Detections(NamedTuple):

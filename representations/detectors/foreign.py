@@ -13,7 +13,7 @@ from torch import nn
 from configs.compose import Primary
 from configs.schema import InputError
 from representations.detectors.yolo import Yolo
-from representations.networks import YoloNetwork
+from representations.models.architecture import YoloNetwork
 
 DEFAULTS = Primary("imported", ("representations/networks",))
 

@@ -6,11 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from representations.boxes import cell_centres, iou, squared, take
 from representations.detectors.detector import Detector, Taps
-from representations.encoder import Targets
-from representations.layers import Pyramid, as_cells, conv_block
-from representations.networks import SsdNetwork
+from representations.models.architecture import SsdNetwork
+from representations.models.boxes import cell_centres, iou, squared, take
+from representations.models.encoder import Targets
+from representations.models.layers import Pyramid, as_cells, conv_block
 
 # SSD regresses offsets in these units, which bring centre and size errors to a like scale.
 CENTRE_UNIT, SIZE_UNIT = 0.1, 0.2

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from representations.boxes import cell_centres, iou, take
 from representations.detectors.detector import Detections, Detector, Taps
-from representations.encoder import Targets
-from representations.layers import Pyramid, as_cells, as_images, conv_block
-from representations.networks import TinyYoloNetwork
+from representations.models.architecture import TinyYoloNetwork
+from representations.models.boxes import cell_centres, iou, take
+from representations.models.encoder import Targets
+from representations.models.layers import Pyramid, as_cells, as_images, conv_block
 
 ROOT_SCALE = 4  # an absolute error in the root of a side counts as so many cells of offset
 

@@ -13,11 +13,11 @@ from PIL import Image
 from torch import Tensor, nn
 
 from configs.schema import InputError
-from representations.boxes import cell_centres
 from representations.detectors.detector import Detector
-from representations.encoder import Targets
-from representations.layers import Pyramid, as_cells
-from representations.networks import YoloNetwork
+from representations.models.architecture import YoloNetwork
+from representations.models.boxes import cell_centres
+from representations.models.encoder import Targets
+from representations.models.layers import Pyramid, as_cells
 
 # Ultralytics calls whatever a layout names and passes its `activation` to eval(). A layout may come from a
 # stranger's model file, so only the layers of its detection models (v3 to 26) are let through.

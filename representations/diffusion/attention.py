@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from representations.boxes import cell_centres
+from representations.models.boxes import cell_centres
 
 CYCLES = 12  # of the fastest rotation, across the image
 REACH = (0.08, 0.25)  # the deviations of the first and the last head's window, as fractions of the image

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from configs.schema import InputError
-from representations import hub
-from representations.networks import AutoencoderNetwork
+from representations.models import hub
+from representations.models.architecture import AutoencoderNetwork
 
 OPTION = "autoencoder"
 KL_FILES = ("config.json", "diffusion_pytorch_model.safetensors")

@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from representations.diffusion.attention import Placement, RotaryCrossAttention
 from representations.diffusion.autoencoders import build_autoencoder
 from representations.diffusion.positions import binned, positional_encoding
-from representations.hardware import autocast, choose_precision
-from representations.networks import DecoderNetwork, NoiseSchedule, UnetNetwork
+from representations.models.architecture import DecoderNetwork, NoiseSchedule, UnetNetwork
 from representations.objects.encoder import Scene
+from representations.training.hardware import autocast, choose_precision
 
 
 def build_unet(network: UnetNetwork, channels: int, token_size: int) -> UNet2DConditionModel:

@@ -7,12 +7,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from configs.schema import InputError
-from representations import hub
-from representations.boxes import cell_centres, corners, suppress
 from representations.detectors.detector import Detections, Detector
-from representations.encoder import Targets
-from representations.layers import Pyramid, as_images, mish_block
-from representations.networks import DetDiffNetwork
+from representations.models import hub
+from representations.models.architecture import DetDiffNetwork
+from representations.models.boxes import cell_centres, corners, suppress
+from representations.models.encoder import Targets
+from representations.models.layers import Pyramid, as_images, mish_block
 from representations.objects.encoder import ObjectEncoder, Scene
 from representations.objects.heads import BackgroundHead, CellHead
 

@@ -8,9 +8,9 @@ import torch
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 
-from representations.boxes import iou
 from representations.detectors.detector import Detections, Detector
-from representations.encoder import ObjectLatents, Targets
+from representations.models.boxes import iou
+from representations.models.encoder import ObjectLatents, Targets
 
 MATCH_IOU = 0.5
 FLOOR = 0.001  # the lowest confidence that the precision-recall curve follows
@@ -55,7 +55,7 @@ def average_precision(confidence: np.ndarray, hit: np.ndarray, truths: int) -> f
     return float((np.maximum.accumulate(precision[::-1])[::-1] * hit).sum() / truths)
 
 
-class Tally:
+class ClassScore:
     """One class's predictions against its true boxes."""
 
     def __init__(self) -> None:
@@ -85,7 +85,7 @@ class Tally:
 class DetectionScore:
     def __init__(self, detector: Detector) -> None:
         self.detector = detector
-        self.tallies: dict[int, Tally] = defaultdict(Tally)
+        self.scores: dict[int, ClassScore] = defaultdict(ClassScore)
 
     def add(self, frames: Tensor, targets: Targets) -> None:
         self.add_objects(candidates(self.detector, frames), targets)
@@ -94,12 +94,12 @@ class DetectionScore:
         columns = (part.cpu().numpy() for part in (objects.where, objects.present, objects.label, *targets))
         for boxes, confidence, labels, truth, classes in zip(*columns, strict=True):
             for index in {*labels.tolist(), *classes.tolist()} - {-1}:
-                self.tallies[index].add(boxes[labels == index], confidence[labels == index], truth[classes == index])
+                self.scores[index].add(boxes[labels == index], confidence[labels == index], truth[classes == index])
 
     def by_class(self) -> dict[str, dict[str, float]]:
         """The measures of each class that has a true box."""
         names, threshold = self.detector.classes, self.detector.selection.threshold
-        return {names[at]: tally.summary(threshold) for at, tally in sorted(self.tallies.items()) if tally.truths}
+        return {names[at]: score.summary(threshold) for at, score in sorted(self.scores.items()) if score.truths}
 
     def result(self) -> dict[str, float]:
         """The mean over classes; empty if there was no true box."""

@@ -10,9 +10,9 @@ from configs.schema import InputError
 from representations.datasets.records import Clip
 from representations.evaluation.imagenet import ImageNetFeatures
 from representations.evaluation.reconstruction import SquaredErrors
-from representations.layers import as_frames, as_images
+from representations.inference.stream import chunks, scenes
+from representations.models.layers import as_frames, as_images
 from representations.objects.encoder import ObjectEncoder
-from representations.stream import chunks, scenes
 
 
 def frechet_distance(first: Tensor, second: Tensor) -> float:

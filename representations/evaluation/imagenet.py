@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from representations import hub
 from representations.checkpoint import place
-from representations.layers import as_images
+from representations.models import hub
+from representations.models.layers import as_images
 
 FILES = ("config.json", "model.safetensors")
 BATCH = 8  # frames, few enough for a CPU's cache

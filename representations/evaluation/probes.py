@@ -16,9 +16,9 @@ from sklearn.preprocessing import StandardScaler
 
 from configs.schema import InputError
 from representations.datasets.records import Clip
-from representations.encoder import Encoder
 from representations.evaluation.detection import overlaps, partners
-from representations.stream import observe
+from representations.inference.stream import observe
+from representations.models.encoder import Encoder
 
 
 class Objects(NamedTuple):

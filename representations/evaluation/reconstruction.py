@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from torch import Tensor
 
 from representations.diffusion.model import box_mask
-from representations.layers import as_images
+from representations.models.layers import as_images
 from representations.objects.encoder import ObjectEncoder, Scene
 from representations.objects.model import ObjectModel
 

@@ -9,17 +9,17 @@ from PIL import Image
 from torch import Tensor
 
 from configs.schema import InputError
-from representations.boxes import iou
 from representations.datasets.files import resized
 from representations.datasets.records import Labels
 from representations.datasets.store import pad
 from representations.detectors.detector import Detector
 from representations.editing import moved, without
-from representations.encoder import ObjectLatents
 from representations.evaluation.detection import MATCH_IOU, DetectionScore, candidates, overlaps, partners
 from representations.evaluation.fidelity import anothers
-from representations.evaluation.pictures import SHEET_FRAMES, captioned_sheet
-from representations.layers import as_frames
+from representations.inference.pictures import SHEET_FRAMES, captioned_sheet
+from representations.models.boxes import iou
+from representations.models.encoder import ObjectLatents
+from representations.models.layers import as_frames
 from representations.objects.encoder import ObjectEncoder, Scene
 
 TRACE_IOU = 0.1  # a box that belongs to no other object, and overlaps the removed one this much, is a trace of it

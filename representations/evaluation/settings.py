@@ -1,20 +1,13 @@
-"""The settings of `representations.evaluate`, `representations.encode` and `representations.edit`."""
+"""The settings of `representations.evaluate`."""
 
-from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, field_validator, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
-from configs.schema import Seed, Settings, Share
+from configs.schema import Settings
 from representations.datasets.settings import DataSettings
-from representations.training.settings import Device, Optimiser, Steps
-
-
-class Inference(Settings):
-    model: str
-    device: Device
-    threshold: float | None = Field(gt=0, le=1)
-    slots: int | None = Field(ge=1, le=1024)
+from representations.inference.settings import Inference
+from representations.training.settings import Optimiser, Steps
 
 
 class Probe(Settings):
@@ -69,32 +62,3 @@ class EvaluateSettings(Inference, DataSettings):
     inception: str
     t5: str
     resnet: str | None
-
-
-class EncodeSettings(Inference):
-    source: Path
-    fps: PositiveFloat
-    video_width: int = Field(ge=16, le=4096)
-    out: Path | None
-
-
-class EditSettings(Inference):
-    source: Path
-    remove: tuple[NonNegativeInt, ...]
-    move: tuple[tuple[NonNegativeInt, Share, Share], ...]
-    seed: Seed
-    out: Path | None
-
-    @field_validator("remove", mode="before")
-    @classmethod
-    def _one_removal(cls, value: Any) -> Any:
-        return value if isinstance(value, list | tuple) else [value]
-
-    @field_validator("move", mode="before")
-    @classmethod
-    def _one_move(cls, value: Any) -> Any:
-        moves = value if isinstance(value, list | tuple) else [value]
-        moves = [moves] if moves and not isinstance(moves[0], list | tuple) else moves
-        if not all(isinstance(each, list | tuple) and len(each) == 3 for each in moves):
-            raise ValueError("a move is [number, x, y]")
-        return moves

@@ -1,39 +1,30 @@
 """The tasks of `representations.evaluate`. Each returns its metrics and leaves its pictures in the output folder."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from configs.output import write_metrics
 from configs.schema import InputError
 from representations.checkpoint import build_over, detector_of, load, place
-from representations.datasets.census import census
 from representations.datasets.formats import mot
 from representations.datasets.records import UNSPLIT, Clip, Dataset, Frame, class_table
-from representations.datasets.sources import open_data
 from representations.datasets.store import pad
 from representations.diffusion.model import DetDiff
 from representations.editing import drawing
-from representations.encoder import Encoder
 from representations.evaluation import probes
 from representations.evaluation.detection import DetectionScore
 from representations.evaluation.fidelity import Fid, fidelity
 from representations.evaluation.imagenet import ImageNetFeatures
-from representations.evaluation.pictures import SHEET_FRAMES, sheet
 from representations.evaluation.removal import Removal
 from representations.evaluation.settings import EvaluateSettings
 from representations.evaluation.tracking import hota, track
-from representations.hardware import keep_freed_memory
-from representations.inference import prepare
+from representations.inference.pictures import SHEET_FRAMES, sheet
+from representations.inference.stream import chunks, scenes
+from representations.models.encoder import Encoder
 from representations.objects.encoder import ObjectEncoder
-from representations.results import whole_or_nothing
-from representations.stream import chunks, scenes
-from representations.vqa.files import read_vqa
-from representations.vqa.task import Answering
 
 Metrics = dict[str, Any]
 
@@ -182,23 +173,3 @@ def _limited(clips: Iterable[Clip], frames: int, *, whole: bool = False) -> Iter
         yield clip._replace(frames=counted(clip))
         if frames <= 0:
             return
-
-
-@torch.no_grad()
-def evaluate(settings: EvaluateSettings) -> Path:
-    keep_freed_memory()
-    model = prepare(settings, diffusion=settings.task in ("reconstruction", "removal"))
-    evaluation: Answering | Evaluation
-    with ExitStack() as cleanup:
-        if settings.task == "vqa" and settings.data and (published := read_vqa(settings.data)):
-            evaluation = Answering(model, published, settings)
-        else:
-            dataset = cleanup.enter_context(census(open_data(settings)))
-            evaluation = (Answering if settings.task == "vqa" else Evaluation)(model, dataset, settings)
-        with whole_or_nothing(settings.out, settings.task, settings, (f"{settings.task}.png", "tracks")) as out:
-            metrics = evaluation(out)
-            write_metrics(out, metrics | {"split": evaluation.split})
-    figures = ", ".join(f"{key} {value:.4g}" for key, value in metrics.items() if isinstance(value, float))
-    print(f"{figures} on {'all frames' if evaluation.split == UNSPLIT else f'the {evaluation.split} split'}")
-    print(f"Wrote {out}")
-    return out

@@ -8,10 +8,10 @@ from scipy.optimize import linear_sum_assignment
 from trackeval.metrics import HOTA
 
 from representations.datasets.records import Clip, Labels
-from representations.encoder import Encoder
 from representations.evaluation.detection import overlaps
 from representations.evaluation.settings import Tracking
-from representations.stream import observe
+from representations.inference.stream import observe
+from representations.models.encoder import Encoder
 
 Similarity = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

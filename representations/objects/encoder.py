@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from representations.detectors.detector import Detections, Detector
-from representations.encoder import Encoder, ObjectLatents, evaluating
-from representations.layers import Pyramid, as_images
-from representations.networks import EncoderNetwork
+from representations.models.architecture import EncoderNetwork
+from representations.models.encoder import Encoder, ObjectLatents, evaluating
+from representations.models.layers import Pyramid, as_images
 from representations.objects.mixer import build_mixer
 from representations.objects.thumbnails import Thumbnails
 

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from representations.boxes import take
-from representations.layers import Pyramid, as_cells, leaky_block
-from representations.networks import ObjectNetwork
+from representations.models.architecture import ObjectNetwork
+from representations.models.boxes import take
+from representations.models.layers import Pyramid, as_cells, leaky_block
 
 
 class CellHead(nn.Module):

@@ -7,8 +7,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from representations.layers import Pyramid, conv_block
-from representations.networks import EncoderNetwork
+from representations.models.architecture import EncoderNetwork
+from representations.models.layers import Pyramid, conv_block
 
 
 class Downscaler(nn.ModuleList):

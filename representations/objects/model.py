@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from representations.boxes import squared
 from representations.detectors.detector import Detections, Detector
-from representations.encoder import Targets
-from representations.layers import as_images
-from representations.networks import ObjectNetwork
+from representations.models.architecture import ObjectNetwork
+from representations.models.boxes import squared
+from representations.models.encoder import Targets
+from representations.models.layers import as_images
 from representations.objects.encoder import ObjectEncoder, Scene
 from representations.objects.heads import BackgroundHead, CellHead, PatchDecoder
 from representations.objects.sequence import SequenceEncoder

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from representations.layers import Pyramid, conv_block
-from representations.networks import ObjectNetwork, SequenceNetwork
+from representations.models.architecture import ObjectNetwork, SequenceNetwork
+from representations.models.layers import Pyramid, conv_block
 from representations.objects.mixer import build_mixer
 
 

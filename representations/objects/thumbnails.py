@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from representations.layers import Pyramid
+from representations.models.layers import Pyramid
 
 GAIN = 8  # brings pixels to about the spread of batch-normalised features
 

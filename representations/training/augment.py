@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from representations.boxes import area, clipped
 from representations.datasets.store import Batch
-from representations.encoder import Targets
+from representations.models.boxes import area, clipped
+from representations.models.encoder import Targets
 from representations.training.settings import Augmentation
 
 MAX_ZOOM = 6

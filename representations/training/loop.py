@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,22 +19,18 @@ from tqdm import tqdm
 from configs.schema import InputError
 from configs.signals import stop_signals
 from representations.checkpoint import save, to_plain, write_plain
-from representations.datasets.store import Batch, Windows
-from representations.encoder import Encoder, evaluating
-from representations.evaluation.pictures import SHEET_FRAMES, sheet
-from representations.hardware import autocast, choose_precision
+from representations.datasets.store import Batch
+from representations.inference.pictures import SHEET_FRAMES, sheet
+from representations.models.encoder import Encoder, evaluating
 from representations.training.augment import augment, fit_size
+from representations.training.frames import Data
+from representations.training.hardware import autocast, choose_precision
 from representations.training.optimiser import Optimisers
 from representations.training.settings import SequenceStage, StageName, TrainSettings
 
 LAST = "last.pt"
 LOG_EVERY = 20  # steps
 SETTLING_BATCHES = 12
-
-
-class Data(NamedTuple):
-    train: Windows
-    val: Windows
 
 
 class Loop:

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.schema import ImageSize, Settings, Share
 from representations.datasets.settings import DataSettings, PositiveRange
-from representations.networks import (
+from representations.models.architecture import (
     DetDiffNetwork,
     ObjectNetwork,
     SequenceNetwork,
@@ -17,6 +17,7 @@ from representations.networks import (
 )
 
 StageName = Literal["tiny_yolo", "ssd", "yolo", "ssdir", "ssdir_yolo", "rdir", "detdiff"]
+DETECTORS = ("tiny_yolo", "ssd", "yolo")
 Steps = Annotated[int, Field(ge=1, le=100_000_000)]
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
 

@@ -12,9 +12,9 @@ from torch import Tensor
 
 from configs.schema import InputError
 from representations.datasets.records import UNSPLIT, Dataset
-from representations.encoder import Encoder
 from representations.evaluation.imagenet import ImageNetFeatures
 from representations.evaluation.settings import EvaluateSettings
+from representations.models.encoder import Encoder
 from representations.vqa.probe import Example, correct, fitted
 from representations.vqa.questions import Asked, Question, generated
 from representations.vqa.tokens import T5, map_tokens, object_tokens

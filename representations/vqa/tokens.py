@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from representations import hub
 from representations.datasets.records import Clip, Frame
-from representations.encoder import Encoder
 from representations.evaluation.imagenet import ImageNetFeatures
-from representations.layers import as_cells
-from representations.stream import observe
+from representations.inference.stream import observe
+from representations.models import hub
+from representations.models.encoder import Encoder
+from representations.models.layers import as_cells
 
 T5_FILES = ("config.json", "model.safetensors", "tokenizer.json")
 MAX_WORDS = 64  # tokens of a question; the rest is cut off

@@ -8,7 +8,7 @@ from configs.schema import InputError
 from envs.make import env_settings
 from perception.trained import DetectorExits, ObjectSlots
 from representations import checkpoint
-from representations.boxes import iou
+from representations.models.boxes import iou
 from sim.twin import Twin
 
 

@@ -13,8 +13,8 @@ from configs.schema import InputError
 from representations.checkpoint import load, read_plain, save
 from representations.datasets.folder import read_folder
 from representations.datasets.video import Video
-from representations.shipped import shipped
-from representations.stream import observe
+from representations.inference.stream import observe
+from representations.models.shipped import shipped
 from representations.training.loop import Loop
 
 BRIEF = (

@@ -16,9 +16,9 @@ from representations.datasets.records import edges_of
 from representations.datasets.settings import DataSettings
 from representations.datasets.sources import generate
 from representations.detectors.contrast import LocalContrast
-from representations.encoder import Targets
 from representations.generate import PRIMARY
-from representations.layers import as_images
+from representations.models.encoder import Targets
+from representations.models.layers import as_images
 
 
 def test_the_set_is_seeded_and_has_frames_with_and_without_the_gate(settings):

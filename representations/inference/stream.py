@@ -11,7 +11,7 @@ from tqdm import tqdm
 from configs.schema import InputError
 from representations.datasets.files import resized
 from representations.datasets.records import Clip, Frame
-from representations.encoder import Encoder, ObjectLatents
+from representations.models.encoder import Encoder, ObjectLatents
 from representations.objects.encoder import ObjectEncoder, Scene
 
 MAX_FRAMES = 40

@@ -12,7 +12,6 @@ import torch
 from torch.testing import assert_close
 
 from configs.schema import InputError
-from representations import hub
 from representations.checkpoint import load, save
 from representations.datasets.records import labels_of
 from representations.detectors.detector import Detections
@@ -22,10 +21,11 @@ from representations.diffusion.decoder import build_scheduler, build_unet
 from representations.diffusion.model import box_mask, jittered
 from representations.diffusion.positions import positional_encoding
 from representations.editing import moved, without
-from representations.encoder import ObjectLatents, Targets
 from representations.evaluation.fidelity import frechet_distance
 from representations.evaluation.removal import Verdict
-from representations.layers import as_images
+from representations.models import hub
+from representations.models.encoder import ObjectLatents, Targets
+from representations.models.layers import as_images
 
 NOTHING = Targets(torch.zeros(6, 1, 4), torch.full((6, 1), -1))
 SMALL = "detdiff.network.decoder.unet.widths=[16,16]", "detdiff.network.decoder.noise.sampling_steps=2"

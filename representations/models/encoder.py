@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from configs.schema import InputError
-from representations.networks import Selection
+from representations.models.architecture import Selection
 
 
 class ObjectLatents(NamedTuple):

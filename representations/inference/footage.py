@@ -1,67 +1,25 @@
-"""A model made ready for a command, and the work of `representations.encode`."""
+"""The work of `representations.encode`: footage to latents and an annotated video."""
 
-import shutil
-import tempfile
-import zipfile
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import IO
 
 import imageio_ffmpeg
 import numpy as np
 from PIL import Image
 
 from configs.output import write_metrics
-from representations.checkpoint import load, place
 from representations.datasets.census import census
 from representations.datasets.formats.footage import read_footage
 from representations.datasets.records import UNSPLIT
-from representations.encoder import Encoder
-from representations.evaluation.pictures import annotated
-from representations.evaluation.settings import EncodeSettings, Inference
-from representations.hardware import choose_device
-from representations.results import whole_or_nothing
-from representations.stream import observe
+from representations.inference.loading import prepare
+from representations.inference.pictures import annotated
+from representations.inference.results import whole_or_nothing
+from representations.inference.settings import EncodeSettings
+from representations.inference.stream import observe
+from representations.inference.table import Table
 
 LATENTS, VIDEO = "latents.npz", "annotated.mp4"
-
-
-def prepare(settings: Inference, *, diffusion: bool = False) -> Encoder:
-    """DetDiff's decoder is loaded only with `diffusion`."""
-    model = place(load(settings.model, diffusion=diffusion), choose_device(settings.device))
-    changes = settings.model_dump(include={"threshold", "slots"}, exclude_none=True)
-    model.selection = model.selection.model_copy(update=changes)
-    return model
-
-
-class Table:
-    """Arrays that grow on disk, so that a long video takes no more memory than a short one."""
-
-    def __init__(self, cleanup: ExitStack) -> None:
-        self._cleanup, self.rows = cleanup, 0
-        self._columns: dict[str, tuple[IO[bytes], np.ndarray]] = {}
-
-    def append(self, rows: Mapping[str, np.ndarray]) -> None:
-        for name, values in rows.items():
-            if name not in self._columns:
-                self._columns[name] = self._cleanup.enter_context(tempfile.TemporaryFile()), values  # noqa: SIM115
-            self._columns[name][0].write(values.tobytes())
-        self.rows += len(values)
-
-    def save(self, path: Path, **extras: np.ndarray) -> None:
-        np.savez(path, allow_pickle=False, **extras)
-        with zipfile.ZipFile(path, "a") as archive:
-            for name, (file, sample) in self._columns.items():
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    header = {
-                        "descr": sample.dtype.str,
-                        "fortran_order": False,
-                        "shape": (self.rows, *sample.shape[1:]),
-                    }
-                    np.lib.format.write_array_header_1_0(member, header)
-                    file.seek(0)
-                    shutil.copyfileobj(file, member)
 
 
 def _video_writer(path: Path, size: tuple[int, int], fps: float) -> Generator[None, bytes | None, None]:

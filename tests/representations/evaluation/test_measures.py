@@ -5,19 +5,19 @@ import pytest
 
 from representations.datasets.records import NO_LABELS, labels_of
 from representations.evaluation import probes
-from representations.evaluation.detection import Tally
+from representations.evaluation.detection import ClassScore
 from representations.evaluation.tracking import Tracker, cosines, hota
 
 LEFT, RIGHT, TOP = np.array([[0.2, 0.5, 0.2, 0.2], [0.8, 0.5, 0.2, 0.2], [0.5, 0.1, 0.2, 0.2]])
 
 
 def test_average_precision_and_iou():
-    tally = Tally()
-    tally.add(np.array([LEFT, LEFT, RIGHT]), np.array([0.9, 0.8, 0.4]), np.array([LEFT, RIGHT]))  # hit, repeat, hit
-    tally.add(np.zeros((0, 4)), np.zeros(0), np.array([TOP]))  # missed
+    score = ClassScore()
+    score.add(np.array([LEFT, LEFT, RIGHT]), np.array([0.9, 0.8, 0.4]), np.array([LEFT, RIGHT]))  # hit, repeat, hit
+    score.add(np.zeros((0, 4)), np.zeros(0), np.array([TOP]))  # missed
     # Only the two most confident boxes of the first frame count towards IoU.
     expected = {"ap50": (1 + 2 / 3) / 3, "iou": 1 / 3, "precision": 1 / 2, "recall": 1 / 3}
-    assert tally.summary(threshold=0.5) == pytest.approx(expected)
+    assert score.summary(threshold=0.5) == pytest.approx(expected)
 
 
 def walkers(*identities):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from configs.schema import InputError
 
-FOLDER = Path(__file__).parent / "weights"
+FOLDER = Path(__file__).parents[1] / "weights"
 
 
 def shipped() -> dict[str, Path]:

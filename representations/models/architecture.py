@@ -197,3 +197,12 @@ class DetDiffNetwork(EncoderNetwork):
         if self.what_size % 4:
             raise ValueError("what_size must be a multiple of 4, for a sine and a cosine of x and of y")
         return self
+
+
+class Architecture(Settings):
+    """All of a model but its weights."""
+
+    classes: tuple[str, ...] = Field(min_length=1)
+    detector: AnyDetectorNetwork
+    objects: ObjectNetwork | None
+    detdiff: DetDiffNetwork | None = None

@@ -7,9 +7,9 @@ import torch
 from PIL import Image, ImageDraw
 from torch import Tensor
 
-from representations.boxes import corners
-from representations.encoder import Encoder, ObjectLatents
-from representations.layers import as_frames
+from representations.models.boxes import corners
+from representations.models.encoder import Encoder, ObjectLatents
+from representations.models.layers import as_frames
 from representations.objects.encoder import ObjectEncoder
 from representations.objects.model import ObjectModel
 

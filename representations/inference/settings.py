@@ -1,0 +1,45 @@
+"""The settings of `representations.encode` and `representations.edit`."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, field_validator
+
+from configs.schema import Seed, Settings, Share
+from representations.training.settings import Device
+
+
+class Inference(Settings):
+    model: str
+    device: Device
+    threshold: float | None = Field(gt=0, le=1)
+    slots: int | None = Field(ge=1, le=1024)
+
+
+class EncodeSettings(Inference):
+    source: Path
+    fps: PositiveFloat
+    video_width: int = Field(ge=16, le=4096)
+    out: Path | None
+
+
+class EditSettings(Inference):
+    source: Path
+    remove: tuple[NonNegativeInt, ...]
+    move: tuple[tuple[NonNegativeInt, Share, Share], ...]
+    seed: Seed
+    out: Path | None
+
+    @field_validator("remove", mode="before")
+    @classmethod
+    def _one_removal(cls, value: Any) -> Any:
+        return value if isinstance(value, list | tuple) else [value]
+
+    @field_validator("move", mode="before")
+    @classmethod
+    def _one_move(cls, value: Any) -> Any:
+        moves = value if isinstance(value, list | tuple) else [value]
+        moves = [moves] if moves and not isinstance(moves[0], list | tuple) else moves
+        if not all(isinstance(each, list | tuple) and len(each) == 3 for each in moves):
+            raise ValueError("a move is [number, x, y]")
+        return moves

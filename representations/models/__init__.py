@@ -1,0 +1,1 @@
+"""What detectors and object models share: their interface, sizes, layers and files."""
