@@ -63,6 +63,17 @@ def claimed(out: Path | None, name: str, settings: Settings, products: Sequence[
 
 
 @contextmanager
+def whole_or_nothing(out: Path | None, name: str, settings: Settings, products: Sequence[str]) -> Iterator[Path]:
+    """`claimed` for a command that streams: bad input that is found half-way leaves none of `products` behind."""
+    with claimed(out, name, settings, products) as folder:
+        try:
+            yield folder
+        except BaseException:
+            _remove(folder, products)
+            raise
+
+
+@contextmanager
 def reopened(folder: Path, settings: Settings) -> Iterator[Path]:
     """The folder of a run that is being resumed."""
     with _locked(folder):

@@ -4,14 +4,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from configs.output import write_metrics
+from configs.output import whole_or_nothing, write_metrics
 from configs.schema import InputError
 from representations.datasets.census import census
 from representations.datasets.folder import CLIPS
 from representations.datasets.formats import mot, yolo
 from representations.datasets.settings import DataSettings
 from representations.datasets.sources import generate
-from representations.inference.results import whole_or_nothing
 
 
 def write_dataset(settings: DataSettings) -> Path:

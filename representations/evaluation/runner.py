@@ -5,14 +5,13 @@ from pathlib import Path
 
 import torch
 
-from configs.output import write_metrics
+from configs.output import whole_or_nothing, write_metrics
 from representations.datasets.census import census
 from representations.datasets.records import UNSPLIT
 from representations.datasets.sources import open_data
 from representations.evaluation.settings import EvaluateSettings
 from representations.evaluation.tasks import Evaluation
 from representations.inference.loading import prepare
-from representations.inference.results import whole_or_nothing
 from representations.training.hardware import keep_freed_memory
 from representations.vqa.files import read_vqa
 from representations.vqa.task import Answering

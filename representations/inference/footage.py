@@ -8,13 +8,12 @@ import imageio_ffmpeg
 import numpy as np
 from PIL import Image
 
-from configs.output import write_metrics
+from configs.output import whole_or_nothing, write_metrics
 from representations.datasets.census import census
 from representations.datasets.formats.footage import read_footage
 from representations.datasets.records import UNSPLIT
 from representations.inference.loading import prepare
 from representations.inference.pictures import annotated
-from representations.inference.results import whole_or_nothing
 from representations.inference.settings import EncodeSettings
 from representations.inference.stream import observe
 from representations.inference.table import Table

@@ -4,12 +4,11 @@ from pathlib import Path
 
 from PIL import Image
 
-from configs.output import write_metrics
+from configs.output import whole_or_nothing, write_metrics
 from representations.datasets.files import read_image
 from representations.editing import Picture
 from representations.inference.loading import prepare
 from representations.inference.pictures import numbered
-from representations.inference.results import whole_or_nothing
 from representations.inference.settings import EditSettings
 
 NUMBERED, RECONSTRUCTION, EDITED = "objects.png", "reconstruction.png", "edited.png"

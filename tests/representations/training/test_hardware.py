@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from configs.schema import InputError
-from representations.hardware import choose_device
+from representations.training.hardware import choose_device
 
 
 @pytest.fixture
