@@ -41,3 +41,32 @@ def test_the_sandbox_sees_a_connection_that_has_no_route(tmp_path):
     program = "from tests.sandbox import *; set_loopback(SIOCSIFADDR, socket.AF_INET); "
     program += "socket.create_connection(('127.0.0.1', 53), 1)"
     assert sandboxed(f'python -c "{program}"', tmp_path).unrouted
+
+
+def test_no_command_looks_a_host_up_or_leaves_an_identifier(tmp_path):
+    """Between them they load ONNX Runtime, ultralytics, TensorBoard, ffmpeg and the hub's libraries.
+
+    Ray is in `test_machines.py`.
+    """
+    small = "dataset.train=8 dataset.val=4 dataset.test=4"
+    commands = [
+        "agents.train vision=basic workers=0 num_envs=4 steps=64 task.max_steps=50 out=run",
+        "agents.evaluate model=run episodes=2 workers=0 out=evaluation",
+        "agents.compare runs=run out=comparison",
+        "agents.export model=run out=export",
+        f"representations.generate dataset=robosub {small} out=data",
+        "representations.train model=yolo data=data steps=1 out=yolo",
+        "representations.evaluate model=yolo task=detection data=data out=detection",
+    ]
+    (tmp_path / "program.py").write_text(f"""
+import runpy, sys
+for command in {commands}:
+    name, *sys.argv[1:] = command.split()
+    runpy.run_module(name, run_name="__main__")
+import diffusers, timm, trackeval, transformers
+assert {{"onnxruntime", "ultralytics"}} <= set(sys.modules)
+""")
+    script = f"python program.py; python {ROOT}/examples/run_controller.py export/controller.onnx"
+    result = sandboxed(script, tmp_path, MPLCONFIGDIR=tmp_path / "fonts")
+    assert (result.status, result.looked_up, result.unrouted) == (0, [], 0), result.errors
+    assert [path for path in (tmp_path / "home").rglob("*") if path.is_file()] == []
