@@ -104,6 +104,7 @@ class CurrentPlayer(Player):
         count = math.prod(camera.shape)
         self.check_size("values in its picture", len(camera.float_data.data), count)
         # The floats lie packed at the end of their message. Reading them one by one would take tens of milliseconds.
-        values = np.frombuffer(camera.float_data.SerializeToString()[-4 * count :], "<f4").reshape(camera.shape)
-        pixels = (values * 255 + 0.5).clip(0, 255).astype(np.uint8)
-        return pixels if camera.shape[2] == 3 else pixels.transpose(1, 2, 0)
+        values = np.frombuffer(camera.float_data.SerializeToString()[-4 * count :], "<f4")
+        # Unity's packages 3.0 and 4.0 declare (3, height, width), but like the earlier ones write the channel last.
+        height, width = camera.shape[:2] if camera.shape[2] == 3 else camera.shape[1:]
+        return (values.reshape(height, width, 3) * 255 + 0.5).clip(0, 255).astype(np.uint8)

@@ -2,7 +2,7 @@
 
 Release 0.28 speaks the current protocol, 1.5.0, and unlike 1.x it installs beside Python 3.11 and numpy 2. Its
 generated modules use a way of building descriptors that protobuf has dropped, so an import hook builds them from the
-schemas that they embed.
+schemas that they embed. The layout of that generated code is the only private part of the library that we rely on.
 """
 
 import ast

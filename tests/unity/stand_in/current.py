@@ -15,7 +15,7 @@ PARAMETERS_CHANNEL = uuid.UUID("534c891e-810f-11ea-a9d0-822485860400")
 
 def play(argv=None):
     parser = parser_for("--mlagents-port")
-    parser.add_argument("--channels", choices=("first", "last"), default="first")
+    parser.add_argument("--channels", choices=("first", "last"), default="first", help="in the declared shape")
     parser.add_argument("--uncompressed", action="store_true")
     parser.add_argument(
         "--ends",
@@ -99,7 +99,8 @@ class Player:
         first = self.options.channels == "first"
         camera = {"shape": (3, height, width) if first else (height, width, 3)}
         if self.options.uncompressed:
-            pixels = self.scene.frame().transpose((2, 0, 1) if first else (0, 1, 2)) / 255
+            # Whatever the shape says: in packages 3.0 and 4.0, `TensorShapeExtensions.Index` puts the channel last.
+            pixels = self.scene.frame() / 255
             camera["float_data"] = {"data": pixels.ravel().tolist()}
         else:
             camera |= {"compression_type": 1, "compressed_data": self.scene.png()}
