@@ -5,6 +5,7 @@ import atexit
 import gc
 import itertools
 import re
+import signal
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -19,7 +20,7 @@ from hydra.errors import HydraException
 from configs.compose import Primary, is_text, key_of, names_options
 from configs.output import PLACEMENT, AlreadyRun, is_finished
 from configs.schema import InputError, Settings
-from configs.signals import interrupt_on_stop_signals
+from configs.signals import on_stop_signals
 
 Main = Callable[[Primary, list[str]], Any]
 
@@ -50,7 +51,7 @@ def run(
     # Searching all of torch's objects for cycles, while it loads and again at exit, is a quarter of a short command.
     gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_INTERVAL)
     atexit.register(gc.freeze)
-    interrupt_on_stop_signals()
+    on_stop_signals(signal.default_int_handler)
     try:
         own = tuple(str(folder.resolve(strict=True)) for folder in args.config_dir)
         primary = replace(primary, folders=primary.folders + own)

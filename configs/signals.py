@@ -1,22 +1,50 @@
-"""The signals that, like Ctrl-C, ask a command to save and stop."""
+"""The signals that, like Ctrl-C, ask a command to save and stop: a scheduler's SIGTERM, a closed terminal's SIGHUP."""
 
+import os
+import select
 import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-
-def stop_signals() -> list[signal.Signals]:
-    """A scheduler's SIGTERM, and a closed terminal's SIGHUP unless `nohup` says to run on. Windows has no SIGHUP."""
-    numbers = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
-    return [each for each in numbers if signal.getsignal(each) != signal.SIG_IGN]
+STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]  # Windows has no SIGHUP
 
 
-def interrupt_on_stop_signals() -> None:
-    """Only the first interrupts: a shell or `uv run` repeats it, which would cut the saving short."""
+def on_stop_signals(handler: Callable[..., Any]) -> None:
+    """Only the first is passed on: a shell or `uv run` repeats it, which would cut the saving short."""
+    heeded = [each for each in STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN]  # `nohup` says to run on
 
-    def interrupt(*_: Any) -> None:
-        for number in stop_signals():
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
+    def once(number: int, frame: Any) -> None:
+        for each in heeded:
+            signal.signal(each, signal.SIG_IGN)
+        if number != signal.SIGTERM:
+            _drop_closed_output()
+        handler(number, frame)
 
-    for number in stop_signals():
-        signal.signal(number, interrupt)
+    for each in heeded:
+        signal.signal(each, once)
+
+
+@contextmanager
+def deferred_interrupt() -> Iterator[threading.Event]:
+    """Within the block, Ctrl-C and the stop signals only set an event, so that what is saved is never half done."""
+    event, previous = threading.Event(), {}
+    if threading.current_thread() is threading.main_thread():
+        previous = {each: signal.getsignal(each) for each in (signal.SIGINT, *STOP_SIGNALS)}
+        signal.signal(signal.SIGINT, lambda *_: event.set())
+        on_stop_signals(lambda *_: event.set())
+    try:
+        yield event
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _drop_closed_output() -> None:
+    """Printing to a terminal or a pipe that has gone would raise in the middle of saving."""
+    outputs = select.poll()
+    for descriptor in (1, 2):
+        outputs.register(descriptor, select.POLLHUP)
+    for descriptor, _ in outputs.poll(0):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

@@ -23,5 +23,5 @@ def write_mp4(path: Path, frames: Iterable[Image.Image], size: tuple[int, int], 
             ffmpeg.stdin.writelines(frame.tobytes() for frame in frames)
         if ffmpeg.wait():
             log.seek(0)
-            reason = log.read().decode(errors="replace").strip().rpartition("] ")[2]
+            reason = log.readline().decode(errors="replace").strip().rpartition("] ")[2]
             raise OSError(f"ffmpeg could not write {path}: {reason or f'status {ffmpeg.returncode}'}")

@@ -1,12 +1,10 @@
 """The one training loop. Models return named losses; everything else about training is here."""
 
 import math
-import signal
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +15,7 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from configs.schema import InputError
-from configs.signals import stop_signals
+from configs.signals import deferred_interrupt
 from representations.checkpoint import save, to_plain, write_plain
 from representations.datasets.store import Batch
 from representations.inference.pictures import SHEET_FRAMES, sheet
@@ -56,7 +54,7 @@ class Loop:
         with (
             SummaryWriter(str(self.best.parent / "tensorboard")) as log,
             tqdm(desc=self.name, total=steps, initial=self.step, unit="step", mininterval=1) as bar,
-            _deferred_interrupt() as interrupted,
+            deferred_interrupt() as interrupted,
         ):
             while self.step < steps and not interrupted.is_set():
                 losses = self._learn()
@@ -159,16 +157,3 @@ class Loop:
         progress: dict[str, Any] = {"stage": self.name, "step": self.step, "lowest": self.lowest}
         progress["optimisers"] = self.optimisers.state_dict()
         write_plain(to_plain(self.model) | {"progress": progress}, self.best.parent / LAST)
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C and its like set an event, so that what is saved never holds half of an update."""
-    event = threading.Event()
-    signals = (signal.SIGINT, *stop_signals()) if threading.current_thread() is threading.main_thread() else ()
-    previous = {number: signal.signal(number, lambda *_: event.set()) for number in signals}
-    try:
-        yield event
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
