@@ -1,6 +1,7 @@
 """Compare training runs: a table and plots, with runs that differ only in their seed taken together.
 
 python -m agents.compare runs='runs/study/*'
+python -m agents.compare runs=[runs/a,runs/b]
 """
 
 from pathlib import Path

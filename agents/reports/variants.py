@@ -4,8 +4,10 @@ import csv
 import glob
 import json
 import logging
+import os
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,27 +16,13 @@ import numpy as np
 import yaml
 from scipy import stats
 
-from configs.compose import leaves
-from configs.output import CONFIG, CURVE, METRICS
+from agents.reports.variant_names import flattened, names_of
+from configs.output import CONFIG, CURVE, METRICS, PLACEMENT
 from configs.schema import InputError
-from sim.world import World
 
 MAX_RUNS = 10_000
-# Settings that say where a run was made, and not what it learned.
-INCIDENTAL = (
-    "out",
-    "resume",
-    "seed",
-    "device",
-    "workers",
-    "ray_address",
-    "worker_timeout",
-    "worker_restarts",
-    "perception",
-    "precision",
-    "preset",  # what it chose is in the other settings
-)
-OPTIONS = ("vision.name", "reward.name", "algo.name", "backend.name")
+# Settings that say nothing of what a run learned. What `preset` chose is in the other settings.
+INCIDENTAL = ("out", "resume", "seed", *PLACEMENT, "perception", "precision", "preset")
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +46,7 @@ class SavedRun:
 
 @dataclass(frozen=True)
 class Variant:
+    task: str
     name: str
     runs: Sequence[SavedRun]
 
@@ -77,17 +66,30 @@ class Variant:
 
 
 def find_runs(pattern: str) -> list[SavedRun]:
-    matches = [pattern] if Path(pattern).exists() else glob.glob(pattern, recursive=True)  # noqa: PTH207
-    folders = sorted({curve.parent for match in matches for curve in Path(match).rglob(CURVE)})
+    """`pattern` is a folder or a glob, or a list of those as in `[a,b]`."""
+    folders = _folders(pattern)
+    bracketed, several = pattern[0] + pattern[-1] == "[]", "," in pattern
+    if (bracketed and several) or (not folders and (bracketed or several)):  # [ab] is also a glob, and a,b a name
+        folders, items = {}, pattern[1:-1] if bracketed else pattern
+        for item in re.findall(r"""\s*("[^"]*"|'[^']*'|[^,]+)""", items):
+            if not (found := _folders(os.path.expanduser(item.strip().strip("'\"")))):  # noqa: PTH111
+                raise InputError(f"{item.strip()} in runs={pattern} matches no run of agents.train")
+            folders |= found
     if len(folders) > MAX_RUNS:
         raise InputError(f"runs={pattern} matches {len(folders):,} runs, past the limit of {MAX_RUNS:,}")
-    for folder in folders:
+    for folder in folders.values():
         if not (folder / METRICS).exists():
             log.warning("leaving out %s, which has not finished", folder)
-    runs = [_read(folder) for folder in folders if (folder / METRICS).exists()]
+    runs = [_read(folder) for folder in sorted(folders.values()) if (folder / METRICS).exists()]
     if not runs:
         raise InputError(f"runs={pattern} matches no finished run of agents.train")
     return runs
+
+
+def _folders(pattern: str) -> dict[Path, Path]:
+    """By their real paths, so that a run which is named twice counts once."""
+    matches = [pattern] if os.path.exists(pattern) else glob.glob(pattern, recursive=True)  # noqa: PTH110, PTH207
+    return {curve.parent.resolve(): curve.parent for match in matches if match for curve in Path(match).rglob(CURVE)}
 
 
 def _read(folder: Path) -> SavedRun:
@@ -95,10 +97,10 @@ def _read(folder: Path) -> SavedRun:
     try:
         config = yaml.safe_load((folder / name).read_bytes())
         seed = config["seed"]
-        settings = {key: str(value) for key, value in leaves(config) if key.partition(".")[0] not in INCIDENTAL}
+        settings = flattened({name: value for name, value in config.items() if name not in INCIDENTAL})
         name = METRICS
         metrics = dict(json.loads((folder / name).read_bytes()))
-        if metrics["evaluation_reward"] is not None:  # a sum over an episode rewards lingering, and a mean does not
+        if metrics.get("evaluation_reward") is not None:  # a sum over an episode rewards lingering, and a mean does not
             metrics["evaluation_reward_per_decision"] = metrics["evaluation_reward"] / metrics["mean_length"]
         name = CURVE
         points = list(csv.DictReader((folder / name).read_text("utf-8-sig").splitlines()))
@@ -109,22 +111,16 @@ def _read(folder: Path) -> SavedRun:
 
 
 def variants_of(runs: Sequence[SavedRun]) -> list[Variant]:
-    """Each is named by its options where those differ, and then by whatever else it takes to tell it from the rest."""
-    groups = defaultdict(list)
+    """In order of task, and then of name. Names tell apart the variants of one task."""
+    tasks: dict[frozenset, dict[frozenset, list[SavedRun]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
-        groups[frozenset(run.settings.items())].append(run)
-    every = [group[0].settings for group in groups.values()]
-    options = _differing(every, OPTIONS) or OPTIONS[:1]
+        # With another time limit it is the same task, made easier or harder. With other stages it is not.
+        task = {(key, run.settings[key]) for key in run.settings.keys() - {"task.max_steps"} if key.startswith("task.")}
+        tasks[frozenset(task)][frozenset(run.settings.items())].append(run)
+    titles = [dict(task).get("task.name", "reach") for task in tasks]
     variants = []
-    for group in groups.values():
-        own = group[0].settings
-        alike = [other for other in every if all(other.get(key) == own.get(key) for key in options)]
-        # Another scene is always named. Sizes and budgets come with an option, and are named only within it.
-        scene = _differing(every, [key for key in own if key.partition(".")[0] in (*World.model_fields, "task")])
-        extras = [f"{key}={own[key]}" for key in dict.fromkeys([*scene, *_differing(alike, list(own))])]
-        variants.append(Variant(" ".join([*(own.get(key, "") for key in options), *extras]), group))
-    return sorted(variants, key=lambda variant: variant.name)
-
-
-def _differing(settings: Sequence[Mapping[str, str]], keys: Sequence[str]) -> Sequence[str]:
-    return [key for key in keys if len({each.get(key) for each in settings}) > 1]
+    for number, (title, groups) in enumerate(zip(titles, tasks.values(), strict=True), 1):
+        names = names_of([group[0].settings for group in groups.values()])
+        title += f" #{number}" if titles.count(title) > 1 else ""
+        variants += [Variant(title, name, group) for name, group in zip(names, groups.values(), strict=True)]
+    return sorted(variants, key=lambda variant: (variant.task, variant.name))

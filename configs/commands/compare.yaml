@@ -1,2 +1,2 @@
-runs: ???  # a pattern of training runs' folders; a folder that holds several runs stands for all of them
+runs: ???  # a pattern of training runs' folders, or a list of those; a folder that holds several runs stands for all of them
 out: null  # a new folder under runs/
