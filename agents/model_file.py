@@ -9,10 +9,12 @@ from typing import Any
 import torch
 
 from agents.policy.controller import Controller
+from agents.policy.footprint import PROCESS_BYTES
 from agents.policy.network import Network
 from agents.policy.vision import perception_of
 from agents.settings import TRAIN, TrainSettings
 from configs.compose import Primary
+from configs.memory import require_memory
 from configs.output import atomic
 from configs.schema import InputError
 from perception.base import Perception
@@ -81,6 +83,8 @@ def load(name: str | Path, primary: Primary = TRAIN) -> Model:
 def read(path: Path) -> Mapping[str, Any]:
     if not path.is_file():
         raise InputError(f"no model file at {path}")
+    # Its tensors, the network that they go into, and that network's initialisation.
+    require_memory(PROCESS_BYTES + 3 * path.stat().st_size, f"opening {path}", "use a machine with more")
     with path.open("rb") as file:
         try:
             contents = torch.load(file, map_location="cpu", weights_only=True)

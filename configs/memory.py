@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import psutil
@@ -19,12 +18,16 @@ def require_memory(n_bytes: float, what: str, advice: str) -> None:
         )
 
 
-@cache
 def memory_limit() -> int:
     """In bytes: the machine's memory, or less where a container, a scheduler or `ulimit -v` says so."""
     limits = [psutil.virtual_memory().total]
     if psutil.LINUX:
-        limits += [psutil.Process().rlimit(psutil.RLIMIT_AS)[0], *_cgroup_limits(Path("/"))]
+        limits += _cgroup_limits(Path("/"))
+        process = psutil.Process()
+        if (addresses := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+            # That limit also counts what is mapped and never touched, which is gigabytes once torch is imported.
+            used = process.memory_info()
+            limits.append(max(addresses - (used.vms - used.rss), 1))
     return min(limit for limit in limits if limit > 0)
 
 

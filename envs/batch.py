@@ -39,15 +39,15 @@ class _Shape(Settings):
     image_size: ImageSize | None
 
 
-def check_shape(num_envs: int, image_size: Sequence[int] | None, workers: int = 0) -> tuple[int, int] | None:
+def check_shape(num_envs: int, image_size: Sequence[int] | None) -> tuple[int, int] | None:
     """Refuse a batch that is past the limits or too large for this machine, and return `image_size` as a tuple."""
     size = _Shape.checked({"num_envs": num_envs, "image_size": image_size}).image_size
     if size and num_envs * size[0] * size[1] * 3 > MAX_FRAME_BYTES:
         raise InputError(f"num_envs={num_envs} at {size[0]} × {size[1]} px is past the limit of 2 GiB of frames a step")
     require_memory(
-        batch_bytes(num_envs, size, workers),
-        f"num_envs={num_envs}{f' at {size[0]} × {size[1]} px' if size else ''} on workers={workers}",
-        "lower one of these",
+        batch_bytes(num_envs, size),
+        f"num_envs={num_envs}{f' at {size[0]} × {size[1]} px' if size else ''}",
+        "lower num_envs or the image size",
     )
     return size
 

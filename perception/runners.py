@@ -39,13 +39,16 @@ def _check_trace(forward: Forward, perception: Perception, count: int = 3) -> No
     try:
         features, _ = forward(*inputs)
         # Rounding may reorder one frame's objects, but a wrong graph is wrong on every frame.
-        close = [
-            np.isclose(features[key], value, 1e-2, 1e-2).reshape(count, -1).all(1) for key, value in expected.items()
-        ]
+        close = [list(map(_is_close, features[key], value)) for key, value in expected.items()]
     except Exception:  # ONNX Runtime's errors share no base class
-        close = [np.zeros(count, bool)]
+        close = [[False]]
     if not np.any(close, 1).all():
         raise InputError(f"{type(perception).__name__} gives other features once traced; set its traceable = False")
+
+
+def _is_close(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Equality first, since `allclose` makes several float64 copies, and a feature may be a whole frame."""
+    return np.array_equal(ours, theirs) or np.allclose(ours, theirs, 1e-2, 1e-2)
 
 
 def example_inputs(perception: Perception, count: int = 2) -> dict[str, Tensor]:

@@ -6,6 +6,7 @@ from typing import Any
 from agents.evaluation.episodes import Agent, Decision, run_episodes
 from agents.evaluation.policies import from_frames
 from agents.policy.controller import Controller
+from agents.policy.footprint import check_evaluation_fits
 from agents.reports import flight_plots
 from agents.reports.breakdown import breakdown
 from agents.reports.files import REPORT, cell, write_csv, write_page
@@ -26,9 +27,10 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
     """With no controller, the pilot flies."""
     asked, settings = settings, settings.model_copy(update={"num_envs": min(settings.num_envs, settings.episodes)})
     image_size = (controller and controller.image_size) or (IMAGE_SIZE if settings.video_episodes else None)
-    check_shape(settings.num_envs, image_size, 0 if settings.ray_address else settings.workers)
     check_backend(settings, settings.num_envs, needs_truth=not controller or controller.perception.reads_true_box)
     device = choose_device(settings.device)
+    check_evaluation_fits(settings, controller, image_size, device)
+    check_shape(settings.num_envs, image_size)
     agent: Agent = from_frames(controller.to(device), settings.num_envs) if controller else _piloted
     recorder, video = FlightRecorder(), VideoRecorder(settings.video_episodes, settings.num_envs)
 

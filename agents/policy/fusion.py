@@ -80,12 +80,13 @@ class Convolutions(nn.Module):
     def __init__(self, height: int, width: int, settings: Policy) -> None:
         super().__init__()
         self.size, self.layers = settings.convolution_output, nn.Sequential()
-        channels = 3
+        channels, self.activations = 3, 2 * 3 * height * width  # values that it computes for one frame
         for filters, kernel, stride in settings.convolutions:
             self.layers.extend([nn.Conv2d(channels, filters, kernel, stride), nn.ReLU()])
             channels, height, width = filters, (height - kernel) // stride + 1, (width - kernel) // stride + 1
             if min(height, width) < 1:
                 raise InputError("the frames are too small for policy.convolutions")
+            self.activations += 2 * channels * height * width
         self.layers.extend([nn.Flatten(), *dense(channels * height * width, [self.size])])
 
     def forward(self, pixels: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ import torch
 
 from agents.model_file import Model
 from agents.policy.controller import Controller
+from agents.policy.footprint import check_export_fits
 from agents.policy.uint8_input import cast_first
 from configs.schema import InputError
 from envs.batch import ACTIONS
@@ -30,6 +31,7 @@ def graph_of(model: Model) -> bytes:
     controller = model.controller
     if controller.perception.reads_true_box:
         raise InputError("vision=oracle reads the simulator's true box, which no vehicle has; it cannot be exported")
+    check_export_fits(controller)
     seen = example_inputs(controller.perception)
     inputs = {
         "frames": seen["frames"],

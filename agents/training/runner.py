@@ -1,6 +1,5 @@
 """Setting a training run up: check everything that can be checked, and only then start workers."""
 
-import math
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -15,6 +14,7 @@ from agents.learners import Learner
 from agents.learners.ppo import PpoLearner
 from agents.model_file import BEST, LAST, Model
 from agents.policy.controller import Controller
+from agents.policy.footprint import check_training_fits
 from agents.policy.network import Network
 from agents.policy.vision import perception_of
 from agents.settings import TrainSettings
@@ -22,14 +22,12 @@ from agents.training.env_factory import EnvFactory, Purpose, compile_kernels, en
 from agents.training.loop import TrainingLoop
 from configs.compose import Primary
 from configs.output import CURVE, claimed, reopened
-from configs.schema import InputError
 from envs.batch import check_shape
 from envs.make import check_backend
 from envs.workers.cluster import ray_session
 from perception.runners import runner_of
 from representations.training.hardware import choose_device, choose_precision, keep_freed_memory
 
-MAX_ROLLOUT_BYTES = 2**34
 CPU = torch.device("cpu")
 
 
@@ -38,8 +36,14 @@ def train(settings: TrainSettings, primary: Primary, resumed: Model | None = Non
     keep_freed_memory()
     device = choose_device(settings.device)
     torch.manual_seed(env_seed(settings.seed, Purpose.TRAINING, resumed.steps if resumed else 0))
-    start = replace(resumed, settings=settings) if resumed else _untrained(settings, primary)
-    _check_sizes(start)
+    perception = resumed.controller.perception if resumed else perception_of(settings.vision, primary)
+    check_backend(settings, settings.num_envs, perception.reads_true_box)
+    check_training_fits(settings, perception, device)
+    check_shape(settings.num_envs, perception.image_size)
+    if resumed:
+        start = replace(resumed, settings=settings)
+    else:
+        start = Model(settings, Controller(perception, Network(perception.spaces, settings.policy)), steps=0)
     start.controller.network.to(device)
     if settings.resume:
         output = reopened(settings.resume, settings)
@@ -49,23 +53,6 @@ def train(settings: TrainSettings, primary: Primary, resumed: Model | None = Non
         loop = TrainingLoop(start, folder)
         with _learner(loop, device) as learner:
             return folder, loop.run(learner)
-
-
-def _untrained(settings: TrainSettings, primary: Primary) -> Model:
-    perception = perception_of(settings.vision, primary)
-    return Model(settings, Controller(perception, Network(perception.spaces, settings.policy)), steps=0)
-
-
-def _check_sizes(model: Model) -> None:
-    settings, perception = model.settings, model.controller.perception
-    check_shape(settings.num_envs, perception.image_size, 0 if settings.ray_address else settings.workers)
-    check_backend(settings, settings.num_envs, perception.reads_true_box)
-    features = sum(math.prod(space.shape) * space.dtype.itemsize for space in perception.spaces.values() if space.dtype)
-    size = (features + 16 * settings.policy.memory) * settings.num_envs * settings.algo.rollout
-    if size > MAX_ROLLOUT_BYTES:
-        raise InputError(
-            f"one rollout would take {size / 2**30:.0f} GiB, past the limit of 16: lower num_envs or algo.rollout"
-        )
 
 
 @contextmanager

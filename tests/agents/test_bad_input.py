@@ -30,7 +30,7 @@ def broken(tmp_path_factory):
         (train, "step=5", "unknown option 'step'"),
         (train, "num_envs=0", "num_envs=0"),
         (train, "num_envs=100000", "65536"),
-        (train, "num_envs=60000 algo.rollout=4096", "past the limit"),
+        (train, "num_envs=60000 algo.rollout=4096", "GiB of memory"),
         (train, "device=cuda:99", "not available"),
         (train, "vision.weights=null", "needs vision.weights"),
         (train, "preset=thesis", "needs vision.weights"),

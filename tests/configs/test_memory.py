@@ -6,7 +6,7 @@ import pytest
 
 from configs import memory
 from configs.schema import InputError
-from envs.batch import batch_bytes, check_shape
+from envs.batch import batch_bytes
 
 
 @pytest.fixture
@@ -27,12 +27,6 @@ def test_a_control_groups_limit_is_found(tmp_path, groups, files):
         (path := (tmp_path / "sys/fs/cgroup" / name).resolve()).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"{text}\n")
     assert list(memory._cgroup_limits(tmp_path)) == [5000]
-
-
-def test_each_workers_renderer_counts(four_gib):
-    assert check_shape(12, (4096, 4096)) == (4096, 4096)
-    with pytest.raises(InputError, match=r"workers=12 would take about 1\d\.\d GiB of memory, .* allows 4\.0"):
-        check_shape(12, (4096, 4096), workers=12)
 
 
 def test_too_many_frames_and_their_batched_space_are_refused(four_gib):
