@@ -7,47 +7,54 @@ python -m agents.evaluate model=pretrained backend=unity backend.build=PATH
 """
 
 from collections.abc import Sequence
-from copy import deepcopy
 from typing import Any
-
-from hydra.core.config_store import ConfigStore
 
 from agents.settings import FOLDERS, EvaluateSettings
 from configs import command
 from configs.compose import Primary, key_of
+from configs.saved import restore
 from envs.settings import EnvSettings
+from envs.tasks.settings import Task
 
 # Never the back end: a model file must not be able to name a program to run.
 RESTORED = tuple(name for name in EnvSettings.model_fields if name != "backend")
+# A policy's memory counts decisions, so these are the policy's, whichever scene it is flown in.
+TIMING = ("physics_step", "decision_steps")
 
 
 class InTrainedScene(Primary):
     """Each group that the user has not chosen holds what `model=` was trained with, and overrides apply on top."""
 
-    def with_choices(self, overrides: Sequence[str], *, resolve: bool) -> dict[str, Any]:
+    def with_choices(self, overrides: Sequence[str], *, complete: bool) -> dict[str, Any]:
         plain = Primary(self.name, self.folders)
         # These may name keys that only the model's vehicle, say, has.
-        within = [each for each in overrides if key_of(each).partition(".")[0] in RESTORED and not _is_option(each)]
-        values = plain.with_choices([each for each in overrides if each not in within], resolve=resolve)
+        changes = [each for each in overrides if key_of(each).partition(".")[0] in RESTORED and not _is_option(each)]
+        values = plain.with_choices([each for each in overrides if each not in changes], complete=complete)
         if values["model"] in ("pilot", "???"):
-            return plain.with_choices(overrides, resolve=resolve)
+            return plain.with_choices(overrides, complete=complete) if changes else values
 
         from agents import model_file
 
-        trained = model_file.load(str(values["model"]), plain).settings.plain()
-        usual, named = plain.with_choices([], resolve=False)["chosen"], map(key_of, filter(_is_option, overrides))
-        kept = {group for group in RESTORED if values["chosen"][group] == usual[group]}.difference(named)
+        trained = model_file.settings_of(str(values["model"])).plain()
+        named = {key_of(each): each for each in overrides if _is_option(each)}
+        # An option may bring others, as a task does its scene. The model's own task has brought them already.
+        same_task = "task" in named and Task.checked(values["task"]).plain()["stages"] == trained["task"]["stages"]
+        usual = plain.with_choices([named["task"]] if same_task else [], complete=False)
         if values["backend"].get("protocol") == "api7":
-            kept.discard("reward")  # that scene has only its own
-        # Hydra's store is global, and a group left in it would turn another command's `task=` into an option.
-        store = ConfigStore.instance()
-        outer, store.repo = store.repo, deepcopy(store.repo)
-        try:
-            for group in kept:
-                store.store(group=group, name="_trained", node=trained[group])
-            return plain.with_choices([*(f"{group}=_trained" for group in kept), *overrides], resolve=resolve)
-        finally:
-            store.repo = outer
+            named["reward"] = ""  # that scene has only its own
+        for group in set(RESTORED) - set(named):
+            if values["chosen"].get(group) == usual["chosen"].get(group):
+                values[group] = _patched(trained[group], usual[group], values[group])
+        values["scene"] |= {key: trained["scene"][key] for key in TIMING}
+        return restore(values, changes)
+
+
+def _patched(trained: Any, usual: Any, given: Any) -> Any:
+    """`trained`, with whatever other groups' files have changed from the `usual` values."""
+    if not all(isinstance(each, dict) for each in (trained, usual, given)):
+        return given
+    changed = {key: value for key, value in given.items() if key not in usual or value != usual[key]}
+    return trained | {key: _patched(trained.get(key), usual.get(key), value) for key, value in changed.items()}
 
 
 def _is_option(override: str) -> bool:

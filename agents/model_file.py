@@ -1,7 +1,7 @@
 """The agent's model file: settings, policy and perception together, as tensors and plain values."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,11 @@ from agents.settings import TRAIN, TrainSettings
 from configs.compose import Primary
 from configs.memory import require_memory
 from configs.output import atomic
+from configs.saved import restore
 from configs.schema import InputError
 from perception.base import Perception
 
-FORMAT, VERSION = "auvnav.agent", 1
+FORMAT, VERSION = "auvnav.agent", 2
 PRETRAINED = Path(__file__).parent / "weights" / "pretrained.pt"
 BEST, LAST = "model.pt", "last.pt"
 
@@ -55,12 +56,11 @@ def save(model: Model, path: Path) -> None:
         file.write(archive.getbuffer())
 
 
-def load(name: str | Path, primary: Primary = TRAIN) -> Model:
-    """A model by its file, its run's folder, or `pretrained`; on the CPU."""
-    path = PRETRAINED if name == "pretrained" else Path(name, BEST) if Path(name).is_dir() else Path(name)
-    contents = read(path)
+def load(name: str | Path, primary: Primary = TRAIN, overrides: Sequence[str] = ()) -> Model:
+    """A model by its file, its run's folder, or `pretrained`; on the CPU, and with `overrides` on its settings."""
+    contents = read(path := _locate(name))
+    settings = _settings_in(contents, path, overrides)
     try:
-        settings = TrainSettings.checked(contents["config"])
         perception = perception_of(settings.vision, primary, contents["perception"])
         if layout_of(perception) != contents["layout"]:
             raise InputError(f"it was trained on {contents['layout']}, but its vision gives {layout_of(perception)}")
@@ -80,6 +80,23 @@ def load(name: str | Path, primary: Primary = TRAIN) -> Model:
     return model
 
 
+def settings_of(name: str | Path) -> TrainSettings:
+    return _settings_in(read(path := _locate(name)), path)
+
+
+def _locate(name: str | Path) -> Path:
+    return PRETRAINED if name == "pretrained" else Path(name, BEST) if Path(name).is_dir() else Path(name)
+
+
+def _settings_in(contents: Mapping[str, Any], path: Path, overrides: Sequence[str] = ()) -> TrainSettings:
+    if not isinstance(contents.get("config"), Mapping):
+        raise InputError(f"{path} is damaged: it has no 'config'")
+    try:
+        return TrainSettings.checked(restore(contents["config"], overrides))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
 def read(path: Path) -> Mapping[str, Any]:
     if not path.is_file():
         raise InputError(f"no model file at {path}")
@@ -92,6 +109,6 @@ def read(path: Path) -> Mapping[str, Any]:
             raise InputError(f"{path} is cut off, damaged or not a model file") from None
     if not isinstance(contents, Mapping) or contents.get("format") != FORMAT:
         raise InputError(f"{path} is not a policy; use the model.pt of an agents.train run")
-    if contents.get("version") != VERSION:
-        raise InputError(f"{path} has format version {contents.get('version')}; this auvnav reads version {VERSION}")
+    if contents.get("version") not in range(1, VERSION + 1):
+        raise InputError(f"{path} has format version {contents.get('version')}; this auvnav reads up to {VERSION}")
     return contents

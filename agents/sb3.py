@@ -8,7 +8,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from configs.schema import InputError
 from envs.batch import Arrays, rows
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
 
 
 class Sb3VecEnv(VecEnv):

@@ -7,7 +7,7 @@ from omegaconf import DictConfig, OmegaConf
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from configs.compose import Primary
-from configs.schema import Seed, Settings, Share
+from configs.schema import InputError, Seed, Settings, Share
 from envs.settings import EnvSettings, NumEnvs
 
 FOLDERS = ("agents", "env", "world")
@@ -20,10 +20,22 @@ Episodes = Annotated[int, Field(ge=1, le=100_000)]
 
 def _pool_or_field(pool: str, field: str, *, _root_: DictConfig) -> str:
     """In the YAML, the choice of a shipped network. It goes by values, and so follows users' own options too."""
-    return field if _root_.water.get("optics") or _root_.task.get("name") == "pass" else pool
+    return field if _root_.water.get("optics") or _root_.reward.get("passage") else pool
+
+
+def _pool_only(model: str, *, _root_: DictConfig) -> str:
+    """In the YAML, a shipped network of which there is none for natural water."""
+    if _root_.water.get("optics"):
+        raise InputError(
+            f"pretrained-{model} has seen only the pool, and sees little in this water; train weights with `python -m "
+            f"representations.train model={model} dataset=field out=DIR`, and pass vision.weights=DIR"
+        )
+    return f"pretrained-{model}"
 
 
 OmegaConf.register_new_resolver("pool_or_field", _pool_or_field)
+OmegaConf.register_new_resolver("pool_only", _pool_only)
+OmegaConf.register_new_resolver("largest", lambda entries: max(entries.values()))
 
 
 class Vision(Settings):

@@ -1,4 +1,4 @@
-"""Train a policy to reach the gate, or to pass through it.
+"""Train a policy to fly a task from its camera.
 
 python -m agents.train reward=complex vision=basic
 python -m agents.train task=pass vehicle=bluerov2 water=ocean
@@ -12,7 +12,8 @@ from typing import Any
 
 from agents.settings import TRAIN, TrainSettings
 from configs import command
-from configs.compose import Primary, key_of, leaves
+from configs.compose import Primary, key_of
+from configs.saved import restore
 from configs.schema import InputError
 
 # How long and on what a resumed run goes on may change; what it learns may not.
@@ -46,21 +47,15 @@ def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
 def _resume(primary: Primary, overrides: list[str]) -> dict[str, Any]:
     if fixed := [key for key in map(key_of, overrides) if key not in RESUMABLE]:
         raise InputError(f"a resumed run keeps its {', '.join(fixed)}; it takes only {', '.join(RESUMABLE[1:])}")
-    folder = Path(primary.compose([each for each in overrides if key_of(each) == "resume"])["resume"])
+    folder = Path(restore({}, [each for each in overrides if key_of(each) == "resume"])["resume"])
 
     from agents import model_file
     from agents.training.runner import train
 
-    last = model_file.load(folder / model_file.LAST, primary)
-    composed = dict(leaves(primary.compose([f"backend={last.settings.backend.name}", *overrides], resolve=False)))
-    values = last.settings.plain()
-    for key in map(key_of, overrides):
-        if key not in composed:
-            raise InputError(f"a resumed run needs its {key}")
-        section, _, name = key.rpartition(".")
-        (values[section] if section else values)[name] = composed[key]
-    settings = TrainSettings.checked(values)
-    if settings.steps < min(last.steps, last.settings.steps):
+    planned = model_file.settings_of(folder / model_file.LAST).steps
+    last = model_file.load(folder / model_file.LAST, primary, overrides)
+    settings = last.settings
+    if settings.steps < min(last.steps, planned):
         raise InputError(f"steps={settings.steps} is the whole run's budget, and {last.steps:,} are already done")
     return _report(*train(settings, primary, last))
 

@@ -35,7 +35,7 @@ def best_boxes(detector: Detector, twin: Twin, chosen: np.ndarray) -> tuple[torc
 def started(detector: Detector, *overrides: str) -> tuple[Twin, np.ndarray]:
     twin = Twin(default_world("scene=open", *overrides), STARTS, detector.image_size)
     twin.reset(None, np.arange(STARTS))
-    return twin, twin.truth()["gate_box"]
+    return twin, twin.named_boxes()["gate_box"]
 
 
 def recall(detector: Detector, water: tuple[str, ...], distance: float) -> float:

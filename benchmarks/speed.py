@@ -17,7 +17,7 @@ from benchmarks.objects import encoding
 from benchmarks.simulators import staged, stepping
 from perception.onnx_forward import session_of
 from perception.runners import runner_of
-from sim.state import SENSORS
+from sim.sensors.inertial import INERTIAL
 
 SECONDS = 1  # for each figure
 
@@ -31,7 +31,7 @@ def perceived_frames(vision: str) -> float:
 def controller_steps() -> float:
     model = model_file.load("pretrained")
     session, state = session_of(graph_of(model)), model.controller.initial_state(1).numpy()
-    frames, sensors = staged(1, model.controller.image_size), np.zeros((1, SENSORS), np.float32)
+    frames, sensors = staged(1, model.controller.image_size), np.zeros((1, len(INERTIAL)), np.float32)
     inputs = {"frames": frames, "sensors": sensors, "state": state, "reset": np.zeros(1, bool)}
     return rates(SECONDS, lambda: len(session.run(None, inputs)[0]))[0]
 

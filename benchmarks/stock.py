@@ -23,7 +23,7 @@ from agents.policy.vision import perception_of
 from agents.settings import TRAIN, Policy, TrainSettings
 from agents.training.env_factory import EnvFactory, Purpose, compile_kernels, env_seed
 from agents.training.progress import WINDOW
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
 from perception.runners import runner_of
 from perception.wrapper import PerceptionRunner
 

@@ -129,7 +129,7 @@ def _choices(override: str, groups: Collection[str]) -> list[str]:
 
 
 def _options(primary: Primary, overrides: Sequence[str]) -> str:
-    values = primary.with_choices(overrides, resolve=False)
+    values = primary.with_choices(overrides, complete=False)
     used = {group.partition("@")[0] for group in values.pop("chosen")}
     groups = "".join(f"  {name}: {', '.join(options)}\n" for name, options in primary.groups().items() if name in used)
     settings = yaml.safe_dump(values, sort_keys=False, default_flow_style=None)

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, cast
 
 import hydra
+import yaml
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf, open_dict
@@ -23,6 +25,8 @@ ROOT = Path(__file__).parent
 TEXT_KEYS = frozenset({"build", "data", "init", "model", "out", "ray_address", "resume", "runs", "source", "weights"})
 # The same, but only at the top level: a user's own encoder may have arguments of these names.
 TOP_TEXT_KEYS = frozenset({"autoencoder", "inception", "oracle", "resnet", "t5"})
+# A file may leave out the optional settings of these, so their schemas, and not Hydra, refuse an unknown key.
+DESCRIPTIONS = frozenset({"camera", "gate", "props", "reward", "scene", "task", "vehicle", "water"})
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,16 @@ class Primary:
                     found.setdefault(option.parent.name, set()).add(option.stem)
         return {group: sorted(options) for group, options in sorted(found.items())}
 
-    def compose(self, overrides: Sequence[str] = (), *, resolve: bool = True) -> dict[str, Any]:
-        values = self.with_choices(overrides, resolve=resolve)
+    def compose(self, overrides: Sequence[str] = (), *, complete: bool = True) -> dict[str, Any]:
+        values = self.with_choices(overrides, complete=complete)
         del values["chosen"]
         return values
 
-    def with_choices(self, overrides: Sequence[str], *, resolve: bool) -> dict[str, Any]:
-        """The values, and under `chosen` the option of each group that went into them."""
+    def with_choices(self, overrides: Sequence[str], *, complete: bool) -> dict[str, Any]:
+        """The values, and under `chosen` the option of each group that went into them.
+
+        Unless they must be `complete`, a required value that was not given is `???`.
+        """
         groups = self.groups()
         self._check_groups(overrides, groups)
         changes = [_protected(each, groups) for each in overrides]
@@ -64,7 +71,9 @@ class Primary:
             with open_dict(config):  # a config may name the option that was chosen, as ${chosen.vision}
                 config.chosen = config.pop("hydra").runtime.choices
             self._refuse_hidden(config.chosen.items())
-            return cast(dict[str, Any], OmegaConf.to_container(config, resolve=resolve, throw_on_missing=resolve))
+            values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=complete))
+            self._check_suggestions(values.pop("suggested", {}))
+            return values
         except MissingMandatoryValue as error:
             raise InputError(f"{error.full_key}= is required") from None
         except (HydraException, OmegaConfBaseException, ValueError) as error:
@@ -78,6 +87,14 @@ class Primary:
             if f"{group}=null" in overrides:
                 raise InputError(f"unknown option {group}=null; choose from {', '.join(options)}")
 
+    def _check_suggestions(self, suggested: Mapping[str, Any]) -> None:
+        """An option that several commands share puts a command's settings under `suggested`, for it to read."""
+        own = yaml.safe_load((ROOT / self.folders[0] / f"{self.name}.yaml").read_bytes()).get("suggested", {})
+        known = dict(leaves(own))
+        for key, _ in leaves({section: suggested[section] for section in own}):
+            if key not in known:
+                raise InputError(f"suggested.{key} is read by nothing; choose from {', '.join(known)}")
+
     def _refuse_hidden(self, choices: Iterable[tuple[Any, Any]]) -> None:
         for group, option in choices:
             name = f"{group.partition('@')[0]}/{option}"
@@ -89,6 +106,8 @@ class Primary:
             group, _, option = (error.missing_cfg_file or "").partition("/")
             if options := self.groups().get(group):
                 return f"unknown option {group}={option}; choose from {', '.join(options)}"
+        if raised := re.match(r"InputError raised while resolving interpolation: (.*)", str(error)):
+            return raised[1]
         if unknown := re.match(r"Could not override '([^']*)'", str(error)):
             return f"unknown option '{unknown[1]}'; --help lists the options"
         return " ".join(str(error).partition("See https://")[0].split())
@@ -96,6 +115,22 @@ class Primary:
 
 def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
+
+
+def value_of(override: str) -> Any:
+    """As Hydra reads it, but with no interpolation."""
+    protected, text = _protected(override, ()), override.partition("=")[2]
+    if override.startswith("~") or text == "null":
+        return None
+    if is_text(override):
+        return os.path.expanduser(text)  # noqa: PTH111
+    try:
+        parsed = OverridesParser.create().parse_override(protected)
+    except HydraException:
+        raise InputError(f"cannot read the value of '{override}'") from None
+    if parsed.is_sweep_override():
+        raise InputError(f"'{override}' has several values; a list goes in brackets, and a sweep needs -m")
+    return parsed.value()
 
 
 def leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -124,6 +159,8 @@ def _protected(override: str, groups: Collection[str]) -> str:
         raise InputError(f"Hydra's own setting {key} has no effect here; out= chooses the folder")
     if key_of(override) in ("vision._target_", "vision.name"):
         raise InputError(f"{key} belongs to the option: choose another with vision=")
+    if key.partition(".")[0] in DESCRIPTIONS and "." in key:
+        return f"++{override}"
     if not (is_text(override) or (names_options(override, groups) and "," not in value)) or value == "null":
         return override
     if not value:

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import yaml
 from filelock import FileLock, Timeout
 
+from configs.saved import restore
 from configs.schema import InputError, Settings
 
 CONFIG = "config.yaml"
@@ -114,11 +115,12 @@ def _make_room(folder: Path, settings: Settings, products: Sequence[str]) -> Non
 
 
 def _has_settings(folder: Path, settings: Settings) -> bool:
-    with suppress(FileNotFoundError, yaml.YAMLError):
+    with suppress(FileNotFoundError, yaml.YAMLError, InputError):
         saved, wanted = yaml.safe_load((folder / CONFIG).read_bytes()), settings.plain()
         if isinstance(saved, dict):
             # A run may be older than some of the settings.
-            return all(wanted.get(name) == saved[name] for name in saved.keys() - {"out", "resume", *PLACEMENT})
+            kept = {name: value for name, value in restore(saved).items() if name not in ("out", "resume", *PLACEMENT)}
+            return settings.checked(wanted | kept) == settings
     return False
 
 

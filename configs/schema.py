@@ -50,6 +50,8 @@ def closest_of(*kinds: type[Settings]) -> BeforeValidator:
 
 def _describe(problem: Mapping[str, Any]) -> str:
     field = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"unknown option '{field}'"
     reason = problem["msg"].removeprefix("Value error, ")
     if isinstance(problem["input"], dict) or len(str(problem["input"])) > 200:
         return f"{field}: {reason}" if field else reason

@@ -1,4 +1,4 @@
-"""Gymnasium envs for the gate task. Importing the package registers them."""
+"""Gymnasium envs for underwater tasks. Importing the package registers them."""
 
 import gymnasium
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 
 from envs.batch import Arrays, ResetSeed, Step, rows
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
 
 
 class Autoreset(VectorWrapper):

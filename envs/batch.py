@@ -16,8 +16,10 @@ from gymnasium.vector.utils import batch_space
 
 from configs.memory import require_memory
 from configs.schema import ImageSize, InputError, Settings
+from envs.observation import Layout
 from envs.settings import NumEnvs
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
+from sim.world import World
 
 Arrays = dict[str, Any]  # one row per env under each key; a value may be such a dictionary itself
 Step = tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, Arrays]
@@ -59,14 +61,6 @@ def batch_bytes(num_envs: int, image_size: tuple[int, int] | None, workers: int 
     return renderers + workers * WORKER_BYTES + num_envs * (ENV_BYTES + FRAME_COPIES * 3 * pixels)
 
 
-def observation_space(image_size: tuple[int, int] | None) -> spaces.Dict:
-    high = np.array([*[1000] * 6, 180, 180, 180, 1000], np.float32)
-    parts: dict[str, spaces.Space] = {"sensors": spaces.Box(np.append(-high[:-1], np.float32(0)), high)}
-    if image_size:
-        parts["image"] = spaces.Box(0, 255, (*image_size, 3), np.uint8)
-    return spaces.Dict(parts)
-
-
 def action_space() -> spaces.Box:
     return spaces.Box(-1.0, 1.0, (len(ACTIONS),), np.float32)
 
@@ -89,14 +83,14 @@ class BatchEnv(LazySpaces):
 
     max_episode_steps: int | None = None  # Gymnasium's time limit, in decisions, besides the task's own
 
-    def __init__(self, num_envs: int, image_size: Sequence[int] | None, decision_interval: float) -> None:
+    def __init__(self, num_envs: int, image_size: Sequence[int] | None, world: World) -> None:
         self.image_size = check_shape(num_envs, image_size)
-        self.num_envs = num_envs
-        self.single_observation_space, self.single_action_space = observation_space(self.image_size), action_space()
+        self.num_envs, self.layout = num_envs, Layout.of(world)
+        self.single_observation_space, self.single_action_space = self.layout.space(self.image_size), action_space()
         self.metadata = {
             "autoreset_mode": AutoresetMode.DISABLED,
             "render_modes": RENDER_MODES,
-            "render_fps": 1 / decision_interval,
+            "render_fps": 1 / world.scene.decision_interval,
         }
         self._shown: Arrays = {}  # the latest observation
         self._running = np.zeros(num_envs, bool)

@@ -12,9 +12,9 @@ from configs.compose import Primary
 from configs.schema import InputError
 from envs.autoreset import Autoreset
 from envs.batch import RENDER_MODES, BatchEnv, check_shape
-from envs.gate import GateEnv
 from envs.settings import EnvSettings
 from envs.single import SingleEnv
+from envs.task_env import TaskEnv
 from envs.unity import checks
 from sim.twin import Twin
 
@@ -25,7 +25,7 @@ def build(settings: EnvSettings, num_envs: int, image_size: Sequence[int] | None
     """A batch on the settings' back end, with no autoreset."""
     size = check_shape(num_envs, image_size)
     if settings.backend.name == "twin":
-        return GateEnv(Twin(settings, num_envs, size), settings)
+        return TaskEnv(Twin(settings, num_envs, size), settings)
     # Imported here so that the twin's workers never load gRPC.
     if settings.backend.protocol == "api7":
         from envs.unity.api7 import Api7Env
@@ -33,7 +33,7 @@ def build(settings: EnvSettings, num_envs: int, image_size: Sequence[int] | None
         return Api7Env(settings, num_envs, size)
     from envs.unity.current import CurrentBackend
 
-    return GateEnv(CurrentBackend(settings, num_envs, size), settings)
+    return TaskEnv(CurrentBackend(settings, num_envs, size), settings)
 
 
 def check_backend(settings: EnvSettings, num_envs: int, needs_truth: bool = False) -> None:

@@ -28,7 +28,7 @@ class PerceptionRunner:
 def view(observation: Arrays, info: Arrays, reads_true_box: bool) -> np.ndarray:
     """What a perception takes as its frames. With no camera, that has no columns."""
     if reads_true_box:
-        return info["gate_box"]
+        return info["goal_box"]
     return observation.get("image", observation["sensors"][:, :0])
 
 

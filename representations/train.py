@@ -14,6 +14,7 @@ import yaml
 from configs.command import run
 from configs.compose import Primary, key_of
 from configs.output import CONFIG
+from configs.saved import restore
 from configs.schema import InputError
 from representations.models.shipped import locate
 from representations.training.settings import TrainSettings
@@ -59,7 +60,7 @@ def _saved_settings(folder: Path) -> dict:
 
 def read_config(folder: Path) -> dict:
     try:
-        return dict(yaml.safe_load((folder / CONFIG).read_bytes()))
+        return restore(yaml.safe_load((folder / CONFIG).read_bytes()))
     except (yaml.YAMLError, TypeError, ValueError):
         raise InputError(f"{folder / CONFIG} is damaged") from None
 

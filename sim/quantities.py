@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
 from configs.schema import Share
 
@@ -13,6 +13,7 @@ def ordered(pair: tuple[float, float]) -> tuple[float, float]:
     return pair
 
 
+Name = Annotated[str, Field(pattern=r"^[A-Za-z]\w{0,63}$")]  # it may become part of a key
 Point = tuple[float, float, float]
 Size = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
 Colour = tuple[Share, Share, Share]

@@ -93,6 +93,12 @@ def to_world(axes: Axes, a: Vec) -> Vec:
 
 
 @part
+def turned_with(axes: Axes, own: Axes) -> Axes:
+    """In the world frame, the axes of something that has `own` in the frame of a body."""
+    return to_world(axes, own[0]), to_world(axes, own[1]), to_world(axes, own[2])
+
+
+@part
 def from_euler(pitch: float, yaw: float, roll: float) -> Axes:
     """Unity's order, in degrees: roll, then pitch, then yaw."""
     sp, cp = math.sin(math.radians(pitch)), math.cos(math.radians(pitch))
@@ -112,6 +118,13 @@ def wrap(degrees: float) -> float:
 def heading(a: Vec) -> float:
     """The yaw, in degrees, of something that faces along `a`."""
     return math.degrees(math.atan2(a[0], a[2]))
+
+
+@part
+def turn_towards(axes: Axes, towards: Vec) -> float:
+    """The yaw, in radians, that would face a body along `towards`; positive to the right."""
+    x, _, z = axes[2]
+    return math.atan2(towards[0] * z - towards[2] * x, towards[0] * x + towards[2] * z)
 
 
 @part

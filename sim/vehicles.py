@@ -7,6 +7,9 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, Val
 
 from configs.schema import Settings
 from sim.quantities import NonNegativeRange, Point, PositiveRange, Range, Size, ordered
+from sim.sensors.camera import NamedCamera
+from sim.sensors.dvl import Dvl
+from sim.sensors.inertial import InertialErrors
 
 MAX_THRUSTERS = 16
 MAX_DELAY = 7  # decisions
@@ -17,10 +20,24 @@ COMMANDED = ("sway", "heave", "surge", "yaw")
 Delay = Annotated[int, Field(ge=0, le=MAX_DELAY)]
 
 
-class Box(Settings):
+class Vehicle(Settings):
+    size: Size
+    # Beside the front camera, the inertial unit and the depth gauge. Each adds a key to the observation.
+    cameras: Annotated[tuple[NamedCamera, ...], Field(max_length=8)] = ()
+    sensors: tuple[Dvl, ...] = ()
+
+    @field_validator("cameras", "sensors")
+    @classmethod
+    def _have_keys_of_their_own(cls, listed: tuple[NamedCamera | Dvl, ...]) -> tuple[NamedCamera | Dvl, ...]:
+        keys = [each.name if isinstance(each, NamedCamera) else each.kind for each in listed]
+        if twice := [key for key in keys if keys.count(key) > 1]:
+            raise ValueError(f"{twice[0]} is listed twice")
+        return listed
+
+
+class Box(Vehicle):
     """The Unity scene's vehicle."""
 
-    size: Size
     mass: PositiveFloat
     drag: NonNegativeFloat
     angular_drag: NonNegativeFloat
@@ -81,16 +98,6 @@ class Factors(Settings):
     drag: NonNegativeRange
 
 
-class SensorErrors(Settings):
-    acceleration: NonNegativeFloat
-    spin: NonNegativeFloat
-    angle: NonNegativeFloat
-    depth: NonNegativeFloat
-
-    def array(self) -> np.ndarray:
-        return np.repeat([self.acceleration, self.spin, self.angle, self.depth], [3, 3, 3, 1])
-
-
 class Allocation(NamedTuple):
     """How T thrusters, each commanded from -1 to 1, make forces and torques in the order of FREEDOMS."""
 
@@ -111,10 +118,9 @@ class Allocation(NamedTuple):
         return 1 / np.abs(self.mixer[:, :3]).max(0)
 
 
-class Rov(Settings):
+class Rov(Vehicle):
     """A vehicle with thrusters, after Fossen's six-degree model."""
 
-    size: Size
     mass: PositiveFloat
     inertia: Inertia
     centre_of_buoyancy: Point
@@ -128,8 +134,8 @@ class Rov(Settings):
     lag: NonNegativeRange
     delay: Annotated[tuple[Delay, Delay], AfterValidator(ordered)]
     current: NonNegativeRange
-    noise: SensorErrors
-    bias: SensorErrors
+    noise: InertialErrors
+    bias: InertialErrors
 
     # Each check reads the fields above it, which are missing from `info.data` if they were refused themselves.
 

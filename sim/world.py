@@ -1,147 +1,71 @@
-"""What the twin simulates, as settings. The values are in `configs/world/`."""
+"""All that the twin simulates, as settings. The values are in `configs/world/`."""
 
 from functools import cache
-from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, NamedTuple, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import model_validator
 
 from configs.compose import Primary
 from configs.schema import Settings, closest_of
-from sim.quantities import Colour, NonNegativeRange, Point, PositiveRange, Range, Size
+from sim.props import Prop
+from sim.quantities import Name
+from sim.scene import Placement, Scene
+from sim.sensors.camera import Camera
 from sim.vehicles import Box, Rov
 from sim.water import Water
 
 ROV_STEP = 0.025  # s
-Kind = Literal["path", "dice", "roulette", "dispenser", "slots"]
 
 
-class Pool(Settings):
-    surface: float
-    shelf: float
-    arc_offset: NonNegativeFloat
-    wall: Annotated[tuple[tuple[PositiveFloat, float], ...], Field(min_length=4, max_length=32)]
-    bowl_radius: NonNegativeFloat
-    bowl_curvature: PositiveFloat
-    bridge_half_width: NonNegativeFloat
-    colour: Colour
-
-    @model_validator(mode="after")
-    def _holds_water(self) -> Self:
-        if self.shelf >= self.surface:
-            raise ValueError("shelf must lie below surface")
-        if self.bowl_radius > self.bowl_curvature:
-            raise ValueError("bowl_radius cannot exceed bowl_curvature")
-        if any(upper[1] <= lower[1] for lower, upper in pairwise(self.wall)):
-            raise ValueError("the heights in wall must rise")
-        return self
-
-
-class Placement(Settings):
-    position: Point
-    yaw: float
-    flip: float
-    shift: tuple[Range, Range, Range]
-    tilt: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]
-
-
-class SceneObject(Placement):
-    kind: Kind
-
-
-class Approach(Settings):
-    distance: PositiveRange
-    off_axis: Annotated[float, Field(ge=0, lt=90)]
-    depth: PositiveRange
-    tilt: NonNegativeFloat
-
-
-class Scatter(Settings):
-    radius: NonNegativeRange
-    height: Range
-    tilt: NonNegativeFloat
-
-
-class Staging(Settings):
-    vehicle: Scatter
-    distractors: Scatter
-
-
-class Scene(Settings):
-    physics_step: Annotated[float, Field(gt=0, le=0.1)]
-    decision_steps: Annotated[int, Field(ge=1, le=1000)]
-    friction: NonNegativeFloat
-    pool: Pool
-    vehicle: Placement
-    gate: Placement
-    objects: Annotated[tuple[SceneObject, ...], Field(max_length=64)]
-    staging: Staging
-    approach: Approach | None = None
-
-    @property
-    def decision_interval(self) -> float:
-        return self.physics_step * self.decision_steps
-
-
-class Zone(Settings):
-    centre: Point
-    size: Size
-
-
-class Pipe(Settings):
-    start: Point
-    end: Point
-    radius: PositiveFloat
-    colour: Colour
-
-    @model_validator(mode="after")
-    def _has_length(self) -> Self:
-        if self.start == self.end:
-            raise ValueError("start and end must differ")
-        return self
-
-
-class Plate(Settings):
-    x: Range
-    y: Range
-    front: Colour
-    back: Colour
-
-
-class Opening(Settings):
-    x: Range
-    y: Range
-
-
-class Gate(Settings):
-    target: Point
-    target_zone: Zone
-    miss_zone: Zone
-    pipes: Annotated[tuple[Pipe, ...], Field(min_length=1, max_length=256)]
-    plates: Annotated[tuple[Plate, ...], Field(max_length=256)]
-    opening: Opening | None = None
-
-    @property
-    def aperture(self) -> Opening:
-        """What a hull must pass through: `opening`, or else the rectangle that the pipes span."""
-        x, y, _ = zip(*(end for pipe in self.pipes for end in (pipe.start, pipe.end)), strict=True)
-        return self.opening or Opening(x=(min(x), max(x)), y=(min(y), max(y)))
-
-
-class Camera(Settings):
-    position: Point
-    field_of_view: Annotated[float, Field(ge=5, le=150)]
-    near: PositiveFloat
+class PlacedProp(NamedTuple):
+    name: str | None
+    label: str
+    prop: Prop
+    placement: Placement
 
 
 class World(Settings):
     """Extend this in a command's settings, and put `world` in its defaults list, to get these groups."""
 
     scene: Scene
-    gate: Gate
+    gate: Prop  # a prop like those under `props`, with an option of its own
+    props: dict[Name, Prop]
     vehicle: Annotated[Box | Rov, closest_of(Box, Rov)]
     camera: Camera
     water: Water
+
+    @property
+    def described(self) -> dict[str, Prop]:
+        return {"gate": self.gate, **self.props}
+
+    @property
+    def placed(self) -> list[PlacedProp]:
+        """The scene's props, the named ones first. Every array with an entry for each prop has this order."""
+        props = self.described
+        return [
+            PlacedProp(name, props[kind].label or kind, props[kind], placement)
+            for name, kind, placement in self._kinds()
+        ]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each.label for each in self.placed))
+
+    @property
+    def cameras(self) -> dict[str, Camera]:
+        """By the key of their frames in an observation, the front one first."""
+        return {"image": self.camera, **{f"{camera.name}_image": camera for camera in self.vehicle.cameras}}
+
+    def _kinds(self) -> list[tuple[str | None, str, Placement]]:
+        named = [(name, each.kind or name, each) for name, each in self.scene.named.items()]
+        return [*named, *((None, each.kind, each) for each in self.scene.objects)]
+
+    @model_validator(mode="after")
+    def _describes_its_props(self) -> Self:
+        for _, kind, _ in self._kinds():
+            if kind not in self.described:
+                raise ValueError(f"the scene places {kind}, which is not among the props: {', '.join(self.described)}")
+        return self
 
     @model_validator(mode="after")
     def _stable(self) -> Self:

@@ -12,12 +12,10 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from envs.batch import ACTIONS, Arrays, Step, rows
-from envs.rewards import TERMS
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
 from envs.workers.shards import ShardedEnv
 
 SHARES = (Outcome.SUCCESS, Outcome.EMERGENCE, Outcome.MISS, Outcome.TIMEOUT)
-_EVALUATION = list(TERMS.fields or ()).index("evaluation")
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +51,9 @@ class Decision(NamedTuple):
 class EpisodeStatistics:
     """Adds up same-step results into episodes. Those cut short by a lost worker are dropped."""
 
-    def __init__(self, num_envs: int) -> None:
+    def __init__(self, env: VectorEnv) -> None:
+        num_envs, terms = env.num_envs, env.metadata.get("reward_terms", ())
+        self._column = terms.index("evaluation") if "evaluation" in terms else None
         self.begun = np.zeros(num_envs, int)  # episodes ended in each env, lost ones included
         self._reward, self._evaluation, self._length = np.zeros(num_envs), np.zeros(num_envs), np.zeros(num_envs, int)
 
@@ -61,7 +61,7 @@ class EpisodeStatistics:
         _, rewards, terminated, truncated, info = step
         after = info.get("final_info", info)
         self._reward += rewards
-        self._evaluation += after["reward_terms"][:, _EVALUATION] if "reward_terms" in after else np.nan
+        self._evaluation += np.nan if self._column is None else after["reward_terms"][:, self._column]
         self._length += stepped
         ended = np.flatnonzero(terminated | truncated)
         collided = after.get("collided", np.full(len(rewards), None))
@@ -98,7 +98,7 @@ def run_episodes(
     if settles:
         _ask(env, "forget_outcomes")
     due = count // env.num_envs + (np.arange(env.num_envs) < count % env.num_envs)
-    results, statistics, began = Results(), EpisodeStatistics(env.num_envs), time.perf_counter()
+    results, statistics, began = Results(), EpisodeStatistics(env), time.perf_counter()
     observation, info = env.reset(seed=seed, options={"episodes": due})
     starts, actions = np.ones(env.num_envs, bool), np.zeros((env.num_envs, len(ACTIONS)), np.float32)
     while len(envs := np.flatnonzero(due)):

@@ -138,7 +138,7 @@ class Reporting(VectorWrapper):
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, Arrays]:
         # RLlib's workers get consecutive seeds, and so do a batch's envs: unscrambled, they would share episodes.
         seed = None if seed is None else env_seed(seed, Purpose.TRAINING)
-        self._statistics, self._stepping = EpisodeStatistics(self.num_envs), np.ones(self.num_envs, bool)
+        self._statistics, self._stepping = EpisodeStatistics(self.env), np.ones(self.num_envs, bool)
         return self.env.reset(seed=seed, options=options)[0], {}
 
     def step(self, actions: Any) -> Step:  # type: ignore[override]

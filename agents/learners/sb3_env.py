@@ -8,7 +8,7 @@ from gymnasium.vector import VectorEnv
 from agents.evaluation.episodes import Episode, EpisodeStatistics
 from agents.sb3 import Sb3VecEnv
 from envs.batch import Arrays
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
 
 
 class Sb3Env(Sb3VecEnv):
@@ -17,10 +17,10 @@ class Sb3Env(Sb3VecEnv):
         self._reward_scale = reward_scale
         self.episodes: list[Episode] = []  # finished ones, for the caller to take
         self.lost = np.zeros(env.num_envs, bool)  # where the latest step never ran because its worker died
-        self.statistics = EpisodeStatistics(env.num_envs)
+        self.statistics = EpisodeStatistics(env)
 
     def reset(self) -> Arrays:
-        self.statistics = EpisodeStatistics(self.num_envs)
+        self.statistics = EpisodeStatistics(self.env)
         return super().reset()
 
     def step_wait(self) -> tuple[Arrays, np.ndarray, np.ndarray, list[dict[str, Any]]]:

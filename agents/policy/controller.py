@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from agents.policy.network import Network
 from configs.schema import InputError
 from perception.base import Perception
-from sim.state import SENSORS
+from sim.sensors.inertial import INERTIAL
 
 
 class Controller(nn.Module):
@@ -55,8 +55,8 @@ class Controller(nn.Module):
         if self.image_size and (frames.shape != (count, *self.image_size, 3) or frames.dtype != np.uint8):
             wanted = (count, *self.image_size, 3)
             raise InputError(f"frames must be uint8 of shape {wanted}, not {frames.dtype} of shape {frames.shape}")
-        if sensors.shape != (count, SENSORS) or not np.isfinite(sensors).all():
-            raise InputError(f"sensors must be finite numbers of shape {(count, SENSORS)}")
+        if sensors.shape != (count, len(INERTIAL)) or not np.isfinite(sensors).all():
+            raise InputError(f"sensors must be finite numbers of shape {(count, len(INERTIAL))}")
         reset = np.broadcast_to(np.asarray(reset, bool), count)
         if not (np.isfinite(state.cpu().numpy()).all(1) | reset).all():
             raise InputError("state must be finite numbers, from initial_state or from the last call")

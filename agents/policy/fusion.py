@@ -12,6 +12,8 @@ from torch.nn import functional
 
 from agents.settings import Policy
 from configs.schema import InputError
+from sim.sensors.fields import Fields
+from sim.sensors.inertial import INERTIAL
 
 MAP_WEIGHT = 64  # a feature map of any size enters with the total variance of this many inputs
 
@@ -21,21 +23,26 @@ def dense(inputs: int, widths: Sequence[int]) -> nn.Sequential:
     return nn.Sequential(*(module for layer in layers for module in layer))
 
 
-class Sensors(nn.Module):
-    """The ten readings at about unit scale, with the heading as a sine and a cosine so that it has no jump."""
+class Readings(nn.Module):
+    """A sensor's fields at about unit scale, with a periodic one as a sine and a cosine so that it has no jump."""
 
-    size = 11
-    scales: Tensor
-
-    def __init__(self) -> None:
+    def __init__(self, fields: Fields) -> None:
         super().__init__()
-        scales = torch.tensor([2.0, 2.0, 2.0, 1.0, 1.0, 1.0, 30.0, 180 / math.pi, 30.0, 1.0])
-        self.register_buffer("scales", scales, persistent=False)
+        columns = [column for column, field in enumerate(fields) for _ in range(1 + field.periodic)]
+        self.size, read = len(columns), [fields[column] for column in columns]
+        constants = {
+            "columns": columns,
+            **{name: [float(getattr(field, name)) for field in read] for name in ("scale", "centre", "clip")},
+            "periodic": [field.periodic for field in read],
+            "phase": [math.pi / 2 * (column in columns[:at]) for at, column in enumerate(columns)],
+        }
+        for name, values in constants.items():
+            self.register_buffer(name, torch.tensor(values), persistent=False)
 
-    def forward(self, sensors: Tensor) -> Tensor:
-        scaled = sensors / self.scales
-        motion, pitch, yaw, roll, depth = scaled.split([6, 1, 1, 1, 1], 1)
-        return torch.cat([motion.clamp(-5, 5), pitch, yaw.sin(), yaw.cos(), roll, depth - 1.5], 1)
+    def forward(self, readings: Tensor) -> Tensor:
+        c = dict(self.named_buffers())
+        scaled = ((readings.index_select(1, c["columns"]) - c["centre"]) / c["scale"]).clamp(-c["clip"], c["clip"])
+        return torch.where(c["periodic"], (scaled + c["phase"]).sin(), scaled)
 
 
 class Detection(nn.Module):
@@ -102,8 +109,8 @@ class Convolutions(nn.Module):
 class Fusion(nn.Module):
     def __init__(self, spaces: Mapping[str, Box], settings: Policy) -> None:
         super().__init__()
-        self.direct, self.visual = nn.ModuleDict({"sensors": Sensors()}), nn.ModuleDict()
-        size, visual_size = Sensors.size, 0
+        self.direct, self.visual = nn.ModuleDict({"sensors": Readings(INERTIAL)}), nn.ModuleDict()
+        size, visual_size = Readings(INERTIAL).size, 0
         for name, space in sorted(spaces.items()):
             if name == "box":
                 self.direct[name] = Detection()

@@ -15,15 +15,9 @@ from configs.schema import InputError
 from envs.batch import ACTIONS
 from perception.onnx_forward import session_of
 from perception.runners import example_inputs, traced
-from sim.state import SENSORS
+from sim.sensors.inertial import INERTIAL
 from sim.vehicles import Rov
 
-SENSOR_NAMES = (
-    *(f"acceleration_{axis} (m/s^2)" for axis in ("right", "up", "forward")),
-    *(f"{axis}_rate (rad/s)" for axis in ("pitch", "yaw", "roll")),
-    *(f"{axis} (degrees)" for axis in ("pitch", "yaw", "roll")),
-    "depth (m)",
-)
 TOLERANCE = 1e-3  # on an action
 
 
@@ -35,7 +29,7 @@ def graph_of(model: Model) -> bytes:
     seen = example_inputs(controller.perception)
     inputs = {
         "frames": seen["frames"],
-        "sensors": torch.zeros(len(seen["frames"]), SENSORS),
+        "sensors": torch.zeros(len(seen["frames"]), len(INERTIAL)),
         "state": controller.initial_state(len(seen["frames"])),
         "reset": seen["reset"],
     }
@@ -55,7 +49,7 @@ def _layout(model: Model) -> dict[str, Any]:
         "image_size": size,
         "frames": size and "uint8 RGB (batch, height, width, 3)",
         "field_of_view": settings.camera.field_of_view,
-        "sensors": SENSOR_NAMES,
+        "sensors": [f"{field.name} ({field.unit})" for field in INERTIAL],
         "signs": "positive pitch is nose down, positive yaw a right turn, and positive roll lifts the right side",
         "state_size": model.controller.initial_state(1).shape[1],
         "reset": "bool (batch,): true at an episode's first decision, where state is ignored",
@@ -73,7 +67,7 @@ def _check(graph: bytes, controller: Controller) -> None:
     for step in range(4):
         inputs = {
             "frames": random.integers(256, size=(count, *(controller.image_size or (0, 0)), 3), dtype=np.uint8),
-            "sensors": random.normal(size=(count, SENSORS)).astype(np.float32),
+            "sensors": random.normal(size=(count, len(INERTIAL))).astype(np.float32),
             "state": state.numpy(),
             "reset": np.arange(count) == step - 1,
         }

@@ -21,7 +21,7 @@ def perception_of(vision: Vision, primary: Primary = TRAIN, saved: Mapping[str, 
             f"vision={vision.name} is not built in; give --config-dir the folder of vision/{vision.name}.yaml, "
             "which may not set the key `name`"
         )
-    target = primary.compose([f"vision={vision.name}"], resolve=False)["vision"].get("_target_")
+    target = primary.compose([f"vision={vision.name}"], complete=False)["vision"].get("_target_")
     if target is None:
         raise InputError(f"vision/{vision.name}.yaml must name its class as _target_")
     try:

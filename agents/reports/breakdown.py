@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from agents.evaluation.episodes import wilson
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
 from sim.vehicles import Rov
 from sim.world import World
 

@@ -12,8 +12,9 @@ from matplotlib.patches import Circle, Rectangle
 from agents.reports.flights import Flight
 from envs.batch import ACTIONS
 from envs.settings import EnvSettings
-from envs.task import Outcome
-from sim.world import Gate, World
+from envs.tasks.outcomes import Outcome
+from sim.props import Prop as Gate
+from sim.world import World
 
 COLOURS: dict[str, str] = {
     Outcome.SUCCESS: "#2a9d8f",
@@ -50,7 +51,7 @@ def plan_view(flights: Sequence[Flight], world: EnvSettings) -> Figure:
     paths = [_from_gate(flight)[:, ::2] for flight in flights]
     near.add_collection(LineCollection(paths, colors=colours, linewidths=0.7, alpha=0.6))
     near.scatter(*np.array([path[0] for path in paths]).T, s=4, c=colours)
-    if world.task.name == "reach":
+    if world.task.name == "reach" and world.gate.target_zone:
         width, _, depth = world.gate.target_zone.size
         near.add_patch(Rectangle((-width / 2, -depth / 2), width, depth, fill=False, linestyle="--", edgecolor="#555"))
     for pipe in _pipes(world.gate):

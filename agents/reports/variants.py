@@ -18,7 +18,9 @@ from scipy import stats
 
 from agents.reports.variant_names import flattened, names_of
 from configs.output import CONFIG, CURVE, METRICS, PLACEMENT
+from configs.saved import restore
 from configs.schema import InputError
+from envs.settings import EnvSettings
 
 MAX_RUNS = 10_000
 # Settings that say nothing of what a run learned. What `preset` chose is in the other settings.
@@ -95,7 +97,8 @@ def _folders(pattern: str) -> dict[Path, Path]:
 def _read(folder: Path) -> SavedRun:
     name = CONFIG
     try:
-        config = yaml.safe_load((folder / name).read_bytes())
+        config = restore(yaml.load((folder / name).read_bytes(), yaml.CSafeLoader))
+        config |= EnvSettings.checked({key: config[key] for key in EnvSettings.model_fields}).plain()
         seed = config["seed"]
         settings = flattened({name: value for name, value in config.items() if name not in INCIDENTAL})
         name = METRICS
@@ -117,7 +120,7 @@ def variants_of(runs: Sequence[SavedRun]) -> list[Variant]:
         # With another time limit it is the same task, made easier or harder. With other stages it is not.
         task = {(key, run.settings[key]) for key in run.settings.keys() - {"task.max_steps"} if key.startswith("task.")}
         tasks[frozenset(task)][frozenset(run.settings.items())].append(run)
-    titles = [dict(task).get("task.name", "reach") for task in tasks]
+    titles = [dict(task)["task.name"] for task in tasks]
     variants = []
     for number, (title, groups) in enumerate(zip(titles, tasks.values(), strict=True), 1):
         names = names_of([group[0].settings for group in groups.values()])

@@ -25,7 +25,7 @@ class VideoRecorder:
 
     def __call__(self, decision: Decision) -> None:
         for row in np.flatnonzero(decision.numbers * self._num_envs + decision.envs < self._count):
-            truth = decision.info["gate_box"][row] if "gate_box" in decision.info else np.zeros(4)
+            truth = decision.info["goal_box"][row] if "goal_box" in decision.info else np.zeros(4)
             shot = decision.observation["image"][row].copy(), truth.copy()
             self._shots[decision.envs[row], decision.numbers[row]].append(shot)
 

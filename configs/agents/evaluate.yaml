@@ -3,12 +3,14 @@ defaults:
   - workers
   - _self_
   - env
-  - optional pace: _${backend}-evaluate
+
+suggested:  # a back end's file may change these
+  evaluate: {episodes: 1000, num_envs: 50, workers: 0}
 
 model: ???  # a model file or a run's folder, `pretrained`, or `pilot`
 out: null  # a new folder under runs/
-episodes: 1000
+episodes: ${suggested.evaluate.episodes}
 seed: 0
-num_envs: 50
-workers: 0
+num_envs: ${suggested.evaluate.num_envs}
+workers: ${suggested.evaluate.workers}
 video_episodes: 4

@@ -1,19 +1,34 @@
-# `_self_` comes first, so that each option can carry its own step budget and settings.
+# `_self_` comes first, so that each option can bring its own settings. Where two disagree, the later one counts.
 defaults:
   - _self_
-  - env
+  - world
+  - reward: complex
+  - task: reach
   - workers
   - algo: ppo
   - preset: small
   - vision: basic
-  - optional course: _${task}-${algo}-${preset}
-  - optional pace: _${backend}-${preset}
+  - backend: twin
+
+# Sizes on which a task, an algorithm and a back end all have a say. Their files change them here, where other commands
+# can pass over them, and not under their own names. These values suit a field task.
+suggested:
+  train:
+    steps: {task: 1_500_000, algo: 0, vision: 0}  # the largest entry counts
+    workers: 12
+    num_envs: 384
+    rollout: 32
+    minibatches: 12
+    gamma: 0.98  # the reward is dense, so a short horizon learns fastest
+    gae_lambda: 0.92
+    evaluation: {interval: 500_000, episodes: 384, final_episodes: 1000}
 
 out: null  # a new folder under runs/
 resume: null  # a run's folder
 seed: 0
-steps: 600_000  # decisions
-num_envs: 768
+steps: ${largest:${suggested.train.steps}}  # decisions
+workers: ${suggested.train.workers}  # Ray actors; 0 stays in this process
+num_envs: ${suggested.train.num_envs}
 vision:
   name: ${chosen.vision}
 perception:
@@ -28,6 +43,6 @@ policy:
   convolution_output: 128
   log_std: -0.3
 evaluation:
-  interval: 200_000  # decisions
-  episodes: 384  # each time, to choose model.pt
-  final_episodes: 1000  # on other seeds, for metrics.json
+  interval: ${suggested.train.evaluation.interval}  # decisions
+  episodes: ${suggested.train.evaluation.episodes}  # each time, to choose model.pt
+  final_episodes: ${suggested.train.evaluation.final_episodes}  # on other seeds, for metrics.json

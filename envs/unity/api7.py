@@ -7,7 +7,7 @@ import numpy as np
 
 from envs.batch import Arrays, BatchEnv, Step
 from envs.settings import EnvSettings, UnityBackend
-from envs.task import OUTCOME, Outcome
+from envs.tasks.outcomes import OUTCOME, Outcome
 from envs.unity.api7_player import Api7Player, Report
 from envs.unity.api7_results import Ending, Ledger
 from envs.unity.api7_sensors import at_rest, in_motion
@@ -68,7 +68,7 @@ class Api7Env(BatchEnv):
     _dives: Sequence[_Dive] = ()
 
     def __init__(self, settings: EnvSettings, num_envs: int, image_size: Sequence[int] | None) -> None:
-        super().__init__(num_envs, image_size, settings.scene.decision_interval)
+        super().__init__(num_envs, image_size, settings)
         self.metadata["late_outcomes"] = True
         self._settings = settings
         self._launch()

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
 from envs.unity.player import POLL_SECONDS, QUIT_SECONDS, Player
 
 CODES = {"1": Outcome.EMERGENCE, "2": Outcome.MISS, "3": Outcome.SUCCESS}

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from envs.unity.api7_player import Report
+from sim.sensors.inertial import reading
 from sim.vectors import from_euler
 from sim.vehicles import Box
 from sim.world import World
@@ -12,7 +13,7 @@ from sim.world import World
 
 def at_rest(report: Report) -> np.ndarray:
     """An episode's first readings. The scene's own hold a spike, from the last episode's velocity dropping to zero."""
-    return np.array([*[0] * 6, *report.rotation, report.depth], np.float32)
+    return reading(np.zeros(3), np.zeros(3), report.rotation, report.depth)
 
 
 def in_motion(before: Report, now: Report, world: World) -> np.ndarray:
@@ -25,9 +26,9 @@ def in_motion(before: Report, now: Report, world: World) -> np.ndarray:
     reversal = 2 * vehicle.max_force / (vehicle.mass * vehicle.drag) if vehicle.drag else np.inf  # m/s, at top speed
     acceleration = (now.acceleration * elapsed).clip(-reversal, reversal) / interval
     # The turn gives the mean rate over the decision. The twin reports the last step's, half of the change further on.
-    mean_spin = turn_between(before.rotation, now.rotation) / interval
-    spin = mean_spin + now.angular_acceleration * elapsed * (steps - 1) / (2 * steps)
-    return np.array([*acceleration, *spin, *now.rotation, now.depth], np.float32)
+    mean_rates = turn_between(before.rotation, now.rotation) / interval
+    rates = mean_rates + now.angular_acceleration * elapsed * (steps - 1) / (2 * steps)
+    return reading(acceleration, rates, now.rotation, now.depth)
 
 
 def turn_between(before: np.ndarray, after: np.ndarray) -> np.ndarray:

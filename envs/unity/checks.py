@@ -18,6 +18,10 @@ def check(settings: EnvSettings, defaults: EnvSettings, num_envs: int, needs_tru
     assert isinstance(unity, UnityBackend)
     if not isinstance(settings.vehicle, Box):
         raise InputError("the Unity scene has only its own box: a vehicle with thrusters needs backend=twin")
+    if settings.vehicle.cameras or settings.vehicle.sensors:
+        raise InputError("the Unity scene has no further cameras or sensors: a vehicle with those needs backend=twin")
+    if settings.task.stages != defaults.task.stages or list(settings.scene.named) != list(defaults.scene.named):
+        raise InputError("the Unity scene has only the task of reaching its gate: another needs backend=twin")
     if unity.protocol == "api7":
         if settings.reward != defaults.reward:
             asked = "other constants" if settings.reward.name == "complex" else f"reward={settings.reward.name}"
@@ -38,6 +42,6 @@ def check(settings: EnvSettings, defaults: EnvSettings, num_envs: int, needs_tru
         raise InputError(f"backend.editor_project={unity.editor_project} is not a folder")
     if num_envs > MAX_PLAYERS:
         raise InputError(f"each env is a Unity player, and num_envs={num_envs} is past the limit of {MAX_PLAYERS}")
-    groups = ("scene", "gate", "vehicle", "camera", "water")
+    groups = ("scene", "gate", "props", "vehicle", "camera", "water")
     if changed := [name for name in groups if getattr(settings, name) != getattr(defaults, name)]:
         log.warning("warning: the settings of %s are not sent to Unity, whose scene has its own", ", ".join(changed))

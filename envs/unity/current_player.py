@@ -13,7 +13,6 @@ import numpy as np
 
 from envs.unity import mlagents
 from envs.unity.player import RESET, STEP, Player
-from sim.state import STATE
 
 VERSION = "1.5.0"
 CAPABILITIES = dict.fromkeys(
@@ -22,10 +21,10 @@ CAPABILITIES = dict.fromkeys(
 FRAME_RATE = 60  # frames per simulated second, as in the original scene, whose self-levelling acts once a frame
 SEED_BITS = 24  # what a float parameter holds exactly
 
-# The vector observation that a port sends: these fields of the true state in order, then whether the gate is shown.
-STATE_FIELDS = ["position", "axes", "velocity", "spin", "gate_centre", "gate_axes", "steps"]
-STATE_FIELDS += ["touching", "collided", "emerged", "in_target_zone", "in_miss_zone"]
-VECTOR = np.dtype([*((name, np.float32, STATE[name].shape) for name in STATE_FIELDS), ("gate_shown", np.float32)])
+# The vector observation that a port sends. The names are those of `sim.state`, with the gate's under `gate_`.
+_SHAPES = {"position": 3, "axes": (3, 3), "velocity": 3, "angular_velocity": 3, "gate_target": 3, "gate_axes": (3, 3)}
+_SCALARS = "steps", "touching", "collided", "emerged", "gate_in_target_zone", "gate_in_miss_zone", "gate_shown"
+VECTOR = np.dtype([(name, np.float32, _SHAPES.get(name, ())) for name in (*_SHAPES, *_SCALARS)])
 VECTOR_SIZE = VECTOR.itemsize // 4
 
 

@@ -6,10 +6,11 @@ import numpy as np
 from PIL import Image
 
 from envs.unity.player import Player
+from sim.sensors.inertial import ACCELERATION, ATTITUDE_AND_DEPTH, INERTIAL
 
 STILL_DECISIONS = 10  # in motion with the same frame, before a warning
 # The least that counts as motion: an acceleration (m/s²), or a change of attitude (degrees) or depth (m).
-ACCELERATION, POSE_CHANGE = 0.2, np.array([0.5, 0.5, 0.5, 0.02])
+JOLT, POSE_CHANGE = 0.2, np.array([0.5, 0.5, 0.5, 0.02])
 
 
 def decode(png: bytes) -> Image.Image:
@@ -58,12 +59,13 @@ class Camera:
         """Warn, once, if the picture stays the same while the vehicle moves."""
         if self._still == STILL_DECISIONS:
             return
+        acceleration, pose = INERTIAL.read(sensors, *ACCELERATION), INERTIAL.read(sensors, *ATTITUDE_AND_DEPTH)
         blank = np.array_equal(frame[0, 1:], frame[0, :-1]) and np.array_equal(frame[1:], frame[:-1])
         if not blank and not np.array_equal(frame, self._previous):
             self._still = 0
-        elif (np.abs(sensors[:3]) > ACCELERATION).any() or (np.abs(sensors[6:] - self._pose) > POSE_CHANGE).any():
+        elif (np.abs(acceleration) > JOLT).any() or (np.abs(pose - self._pose) > POSE_CHANGE).any():
             self._still += 1
-        self._previous, self._pose = frame, sensors[6:].copy()
+        self._previous, self._pose = frame, pose
         if self._still == STILL_DECISIONS:
             self._player.warn(
                 f"sends {'blank' if blank else 'frozen'} frames while the vehicle moves: it needs a display (or Xvfb) "

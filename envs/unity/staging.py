@@ -43,7 +43,7 @@ def stills(
 def _ported(backend: CurrentBackend, mode: dict[str, int], random: np.random.Generator) -> Still:
     only = np.ones(1, bool)
     backend.reset(only, random.integers(2**63, size=1), mode)
-    centre, size = backend.truth()["gate_box"].reshape(2, 2)
+    centre, size = backend.named_boxes()["gate_box"].reshape(2, 2)
     return Still(backend.render(only)[0], np.concatenate([centre - size / 2, centre + size / 2]))
 
 

@@ -14,7 +14,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from configs.schema import InputError
 from envs.autoreset import with_finals
 from envs.batch import Arrays, LazySpaces, ResetSeed, Step, checked_actions, per_env
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
 
 Factory = Callable[[int], VectorEnv]  # builds a shard with that many envs
 

@@ -1,7 +1,8 @@
 """Rendered frames for a detector that is to work in real water.
 
 Some are of the command's own world, from wherever a vehicle may be while it looks for the gate and passes through it.
-The rest are of other sites, each with its own gate, basin, water, camera and clutter.
+The rest are of other sites, each with its own basin, water, camera and clutter, and its own design of gate. A scene
+whose first prop is not a gate has that prop, as it is, wherever this says gate.
 """
 
 import math
@@ -18,8 +19,9 @@ from representations.datasets.props import log_uniform
 from representations.datasets.records import Frame
 from representations.datasets.settings import FieldRobosub
 from representations.datasets.twin_camera import TwinCamera
+from sim.scene import Pool, PropPlacement
 from sim.twin import Twin
-from sim.world import Placement, Pool, World
+from sim.world import World
 
 SITE_FRAMES = 40
 MARGIN = 0.25  # m that the camera keeps from floor and surface
@@ -30,7 +32,7 @@ EMPTY_SHARE = 0.2  # of frames, in which the gate is taken away; in others the c
 
 class FieldCamera(TwinCamera):
     dataset: FieldRobosub
-    task, flight_length = "pass", 120
+    usual_stage, flight_length = "pass", 120
 
     def staged(self, random: Generator) -> Iterator[Frame]:
         home, owed = Twin(self.world, SITE_FRAMES, self.dataset.image_size), 0.0
@@ -55,11 +57,17 @@ class FieldCamera(TwinCamera):
         return self._frames(twin, twin.render())
 
     def _elsewhere(self, random: Generator) -> Iterator[Frame]:
-        design = props.gate_design(random, self.world.gate)
+        _, label, prop, _ = self.world.placed[0]
+        design = (
+            props.gate_design(random)
+            if label == props.GATE
+            else props.Design.of(prop.model_copy(update={"label": label}))
+        )
         world = self._site(design, random)
         height, width = self.dataset.image_size
         size = height, max(round(height * random.choice(ASPECTS)), width)
-        meshes = props.rigging(random, design), props.markings(random), *(props.clutter(random) for _ in range(CLUTTER))
+        clutter = (props.clutter(random, label) for _ in range(CLUTTER))
+        meshes = props.rigging(random, design), props.markings(random), *clutter
         twin = Twin(world, SITE_FRAMES, size, meshes)
         twin.reset(None, random.integers(2**63, size=SITE_FRAMES))
 
@@ -86,8 +94,9 @@ class FieldCamera(TwinCamera):
         pool = _basin(scene.pool, design.height + log_uniform(random, 0.4, 14), random)
         from_wall = log_uniform(random, design.width, pool.wall[0][0])
         sunk = min(log_uniform(random, 0.2, 3), pool.surface - pool.shelf - design.height)
-        gate = Placement(
-            position=(pool.wall[0][0] - from_wall, pool.surface - design.height, 0),
+        placement = PropPlacement(
+            kind="design",
+            position=(pool.wall[0][0] - from_wall, pool.surface - design.top, 0),
             yaw=0,
             flip=0,
             shift=((0, 0), (-sunk, 0), (0, 0)),
@@ -95,8 +104,8 @@ class FieldCamera(TwinCamera):
         )
         return self.world.model_copy(
             update={
-                "scene": scene.model_copy(update={"pool": pool, "gate": gate, "approach": None}),
-                "gate": design.gate,
+                "scene": scene.model_copy(update={"pool": pool, next(iter(scene.named)): placement, "approach": None}),
+                "props": {**self.world.props, "design": design.prop},
                 "camera": self.world.camera.model_copy(update={"field_of_view": random.uniform(45, 100)}),
                 "water": self.dataset.water,
             }
@@ -129,6 +138,10 @@ def _axes(pitch: np.ndarray, yaw: np.ndarray, roll: np.ndarray) -> np.ndarray:
     return Rotation.from_euler("YXZ", np.stack([yaw, pitch, roll], 1), degrees=True).as_matrix().transpose(0, 2, 1)
 
 
+def _target(twin: Twin) -> np.ndarray:
+    return twin.poses["origin"][:, 0] + twin.world.placed[0].prop.target @ twin.poses["axes"][:, 0]
+
+
 def _stand_camera(
     twin: Twin,
     distance: np.ndarray,
@@ -139,7 +152,7 @@ def _stand_camera(
     random: Generator,
 ) -> None:
     """On either side of the gate, `climb` metres above its middle, and turned `aside` degrees from it."""
-    pool, centre, normal = twin.world.scene.pool, twin.state["gate_centre"], twin.state["gate_axes"][:, 2]
+    pool, centre, normal = twin.world.scene.pool, _target(twin), twin.poses["axes"][:, 0, 2]
     # Horizontal vectors are complex numbers z + ix, whose angle is a yaw.
     gate, away = centre[:, 2] + 1j * centre[:, 0], np.exp(1j * np.arctan2(normal[:, 0], normal[:, 2]))
     away *= distance * np.exp(1j * np.radians(off_axis)) * random.choice((1, -1), len(gate))
@@ -153,7 +166,7 @@ def _stand_camera(
 
 def _furnish(twin: Twin, distance: np.ndarray, random: Generator) -> None:
     """Rig the gate, mark the floor, and strew the other objects about the line of sight."""
-    pool, poses, first_prop = twin.world.scene.pool, twin.poses, 1 + len(twin.world.scene.objects)
+    pool, poses, first_clutter = twin.world.scene.pool, twin.poses, len(twin.world.placed)
     shape = poses[:, 1:].shape
     reach = distance[:, None, None] * random.uniform(0.35, 1.6, (*shape, 1))
     bearing = random.uniform((-0.9, -0.5, 1), (0.9, 0.3, 1), (*shape, 3))
@@ -163,13 +176,13 @@ def _furnish(twin: Twin, distance: np.ndarray, random: Generator) -> None:
     poses["origin"][:, 1:] = origins
     poses["axes"][:, 1:] = _axes(pitch, random.uniform(0, 360, len(pitch)), roll).reshape(*shape, 3, 3)
     busy = random.uniform(-0.1, 0.45, (SITE_FRAMES, 1))
-    poses["shown"][:, 1:] = random.random(shape) < busy * np.where(np.arange(1, shape[1] + 1) < first_prop, 0.3, 1)
+    poses["shown"][:, 1:] = random.random(shape) < busy * np.where(np.arange(1, shape[1] + 1) < first_clutter, 0.3, 1)
     poses["shown"][:, 0] = random.random(SITE_FRAMES) > EMPTY_SHARE
 
-    rigging, markings = poses[:, first_prop], poses[:, first_prop + 1]
+    rigging, markings = poses[:, first_clutter], poses[:, first_clutter + 1]
     rigging[:] = poses[:, 0]
-    rigging["shown"] &= random.random(SITE_FRAMES) < 0.4
-    markings["origin"], markings["shown"] = twin.state["gate_centre"], random.random(SITE_FRAMES) < 0.3
+    rigging["shown"] &= random.random(SITE_FRAMES) < 0.4 * (twin.classes[0] == props.GATE)
+    markings["origin"], markings["shown"] = _target(twin), random.random(SITE_FRAMES) < 0.3
     markings["origin"][:, 1], level = pool.shelf + 0.01, np.zeros(SITE_FRAMES)
     markings["axes"] = _axes(level, random.uniform(0, 360, SITE_FRAMES), level)
 

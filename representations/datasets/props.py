@@ -1,29 +1,39 @@
 """Gates of many designs, and other things that are found in water, drawn at random. Lengths are in metres."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 
-from sim.objects import Face, X, Y, Z, box, disc, panel, pipe
+from sim.physics.bodies import corners_of, solids_of
+from sim.props import Pipe, Plate, Prop
 from sim.quantities import Colour
-from sim.world import Gate, Pipe, Plate
+from sim.shapes import Face, X, Y, Z, box, disc, panel, pipe
 
 ORANGE, YELLOW, RED, GREEN = (1.0, 0.4, 0.05), (1.0, 0.85, 0.15), (0.85, 0.05, 0.05), (0.1, 0.75, 0.2)
 WHITE, GREY, BLACK = (0.9, 0.9, 0.9), (0.3, 0.3, 0.3), (0.04, 0.04, 0.04)
 POSTS = (ORANGE, ORANGE, ORANGE, ORANGE, YELLOW, YELLOW, RED, GREEN, WHITE, BLACK)
 BARS = (BLACK, BLACK, GREY, GREY, WHITE)
 ANY = (ORANGE, YELLOW, RED, GREEN, WHITE, GREY, BLACK)
+GATE = "gate"
 LINE = 12.0  # a mooring line's length, which reaches any floor or surface
 
 
 class Design(NamedTuple):
-    gate: Gate
+    prop: Prop
     width: float
     height: float
+    top: float  # above its origin
+
+    @classmethod
+    def of(cls, prop: Prop) -> Self:
+        solids = solids_of(prop)
+        corners, radii = corners_of(solids) + prop.target, solids["radius"][:, None]
+        low, high = (corners - radii).min((0, 1)), (corners + radii).max((0, 1))
+        return cls(prop, high[0] - low[0], high[1] - low[1], high[1])
 
 
 def log_uniform(random: Generator, low: float, high: float) -> float:
@@ -37,8 +47,8 @@ def colour(random: Generator, usual: tuple[Colour, ...]) -> Colour:
     return red, green, blue
 
 
-def gate_design(random: Generator, like: Gate) -> Design:
-    """Two posts under a bar, with or without the rest. Its triggers stay those of `like`, since nothing flies here."""
+def gate_design(random: Generator) -> Design:
+    """Two posts under a bar, with or without the rest."""
     width = random.uniform(1.5, 3.4)
     height = width * (random.uniform(0.4, 0.65) if random.random() < 0.7 else random.uniform(0.3, 1.0))
     radius, paint = width * log_uniform(random, 0.007, 0.022), colour(random, POSTS)
@@ -65,8 +75,8 @@ def gate_design(random: Generator, like: Gate) -> Design:
         length = height * random.uniform(0.25, 1)
         pipes.append(piece(top, top - length * Y, random.uniform(0.5, 1), colour(random, POSTS)))
     plates = [_plate(random, width, height) for _ in range(random.integers(1, 4) if random.random() < 0.35 else 0)]
-    changes = {"pipes": tuple(pipes), "plates": tuple(plates), "target": (width / 2, height / 2, 0.0), "opening": None}
-    return Design(like.model_copy(update=changes), width, height)
+    gate = Prop(label=GATE, pipes=tuple(pipes), plates=tuple(plates), target=(width / 2, height / 2, 0))
+    return Design(gate, width, height, height)
 
 
 def _plate(random: Generator, width: float, height: float) -> Plate:
@@ -89,9 +99,10 @@ def rigging(random: Generator, design: Design) -> Iterator[Face]:
             yield pipe(foot, foot + LINE * ((side - 0.5) * random.uniform(0, 1.5) * X - Y), radius, paint)
 
 
-def clutter(random: Generator) -> Iterator[Face]:
-    """Something that is no gate, about its own middle."""
-    return _CLUTTER[random.integers(len(_CLUTTER))](random)
+def clutter(random: Generator, unlike: str) -> Iterator[Face]:
+    """Something that is not of the class `unlike`, about its own middle."""
+    kinds = [build for name, build in _CLUTTER.items() if name != unlike]
+    return kinds[random.integers(len(kinds))](random)
 
 
 def markings(random: Generator) -> Iterator[Face]:
@@ -145,4 +156,4 @@ def _tangle(random: Generator) -> Iterator[Face]:
         yield pipe(start, end, radius, paint)
 
 
-_CLUTTER: tuple[Callable[[Generator], Iterator[Face]], ...] = (_pole, _buoy, _board, _block, _tangle)
+_CLUTTER = {"pole": _pole, "buoy": _buoy, "board": _board, "block": _block, "tangle": _tangle}

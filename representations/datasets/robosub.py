@@ -14,7 +14,7 @@ from representations.datasets.records import SPLITS, Clip, Dataset, Frame, Split
 from representations.datasets.settings import DataSettings, FieldRobosub, Rendered
 from representations.datasets.twin_camera import TwinCamera
 
-GATE = 0  # the gate's class, from every camera
+FOCUS = 0  # the class of the scene's first prop, which is the gate in ours
 FLIGHT_STRIDE = 4  # decisions between the stills taken from one flight
 POOL = 64  # frames of the commoner kind that wait for one of the other
 PATIENCE = 500  # flights
@@ -66,7 +66,7 @@ def _balanced(flights: Iterator[list[Frame]], random: np.random.Generator) -> It
     barren = 0
     for flight in flights:
         for frame in flight[random.integers(FLIGHT_STRIDE) :: FLIGHT_STRIDE]:
-            pools[GATE in frame.labels.classes].append(frame)
+            pools[FOCUS in frame.labels.classes].append(frame)
         if (barren := barren + 1) > PATIENCE:
             raise InputError(f"{PATIENCE} flights in a row gave no usable view of the gate; set dataset.flight_share=0")
         while all(pools.values()):

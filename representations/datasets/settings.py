@@ -1,12 +1,13 @@
 """Which data a command uses, as settings."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.schema import ImageSize, Seed, Settings, Share
 from envs.settings import AnyBackend
+from envs.tasks.settings import Task
 from sim.water import Water
 from sim.world import World
 
@@ -102,6 +103,17 @@ class DataSettings(World):
     backend: AnyBackend
     seed: Seed
     out: Path | None
+    flown: Task | None = None  # what the pilot does in the flights
+
+    @model_validator(mode="before")
+    @classmethod
+    def _takes_a_task(cls, values: Any) -> Any:
+        """An env's `task=` brings its scene and is flown, but nothing is paid for it."""
+        if not isinstance(values.get("task"), dict):
+            return values
+        return {key: value for key, value in values.items() if key not in ("task", "reward")} | {
+            "flown": values["task"]
+        }
 
     @model_validator(mode="after")
     def _has_data(self) -> Self:

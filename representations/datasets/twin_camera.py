@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from envs.gate import GateEnv
 from envs.make import env_settings
 from envs.pilot import pilot
+from envs.settings import EnvSettings
+from envs.task_env import TaskEnv
 from representations.datasets.records import Frame, Labels
-from representations.datasets.settings import Rendered
-from sim.objects import CLASSES
+from representations.datasets.settings import DataSettings, Rendered
+from sim.sensors.inertial import INERTIAL
 from sim.twin import Twin
 from sim.world import World
 
@@ -22,15 +23,15 @@ EAGERNESS = (
     1.0,
 )  # a flight's share of the pilot's horizontal thrust; those that back away see the gate from afar
 SHALLOW = 0.3  # m of depth within which the vehicle does not climb, so that few flights end at once
+STANDOFF = 1.5  # m
 EMPTY_EVERY = 3  # every third flight has no gate
 
 
 class TwinCamera:
-    classes = CLASSES
-    task, flight_length = "reach", 48  # decisions, unless clips are longer
+    usual_stage, flight_length = "reach", 48  # decisions, unless clips are longer
 
-    def __init__(self, dataset: Rendered, world: World) -> None:
-        self.dataset, self.world = dataset, world
+    def __init__(self, dataset: Rendered, world: DataSettings) -> None:
+        self.dataset, self.world, self.classes = dataset, world, world.labels
         self.count = 4 * math.ceil(BATCH_PIXELS / math.prod(dataset.image_size) / 4)
 
     def _frames(self, twin: Twin, images: np.ndarray) -> list[Frame]:
@@ -52,12 +53,20 @@ class TwinCamera:
 
     def flights(self, random: np.random.Generator) -> Iterator[list[Frame]]:
         twin = Twin(self.world, self.count, self.dataset.image_size)
-        world = {key: getattr(self.world, key) for key in World.model_fields}
-        env = GateEnv(twin, env_settings(task=self.task).model_copy(update=world))
+        env = TaskEnv(twin, self._flown())
         while True:
             yield from self._fly(env, twin, random)
 
-    def _fly(self, env: GateEnv, twin: Twin, random: np.random.Generator) -> list[list[Frame]]:
+    def _flown(self) -> EnvSettings:
+        """With no task chosen, the pilot goes for the scene's first prop, as far as that has a zone or an opening."""
+        name, _, prop, _ = self.world.placed[0]
+        usual = prop.target_zone if self.usual_stage == "reach" else prop.apertures
+        stage = {"kind": self.usual_stage} if usual else {"kind": "hold", "distance": STANDOFF, "seconds": 1}
+        task = self.world.flown or {"name": "flight", "max_steps": 10**6, "stages": [{**stage, "prop": name}]}
+        world = {key: getattr(self.world, key) for key in World.model_fields}
+        return EnvSettings.checked({**dict(env_settings(task="pass")), **world, "task": task})
+
+    def _fly(self, env: TaskEnv, twin: Twin, random: np.random.Generator) -> list[list[Frame]]:
         observation, info = env.reset(seed=random.integers(2**63, size=self.count).tolist())
         twin.poses["shown"][::EMPTY_EVERY, 0] = False
         flights = [[frame] for frame in self._frames(twin, twin.render())]
@@ -68,7 +77,7 @@ class TwinCamera:
         for _ in range(max(self.flight_length, self.dataset.clip_length) - 1):
             error = STEADINESS * error + math.sqrt(1 - STEADINESS**2) * random.normal(size=error.shape)
             actions = pilot(observation, info) * eagerness + strength * error
-            actions[(observation["sensors"][:, -1] < SHALLOW) & (actions[:, 2] > 0), 2] = 0
+            actions[(INERTIAL.read(observation["sensors"], "depth") < SHALLOW) & (actions[:, 2] > 0), 2] = 0
             observation, _, ended, timed_out, info = env.step(actions)
             for flight, frame, alive in zip(flights, self._frames(twin, observation["image"]), flying, strict=True):
                 if alive:

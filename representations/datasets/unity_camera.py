@@ -10,12 +10,11 @@ from envs.make import check_backend, env_settings
 from envs.unity.staging import stills
 from representations.datasets.records import SPLITS, Frame, labels_of
 from representations.datasets.settings import DataSettings, Rendered
-from sim.objects import CLASSES
 from sim.world import World
 
 
 class UnityCamera:
-    classes = CLASSES[:1]
+    classes: tuple[str, ...] = ("gate",)
 
     def __init__(self, dataset: Rendered, settings: DataSettings) -> None:
         if dataset.flight_share or any(getattr(dataset.clips, name) for name in SPLITS):

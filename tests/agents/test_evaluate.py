@@ -43,7 +43,7 @@ def test_overrides_change_the_scene_that_a_model_is_evaluated_in(tmp_path):
 
 
 def test_restoring_a_scene_leaves_no_trace_in_other_commands():
-    assert evaluate.EVALUATE.compose(["model=pretrained"])["task"] == {"max_steps": 4000}
+    assert evaluate.EVALUATE.compose(["model=pretrained"])["task"]["max_steps"] == 4000
     assert PRIMARY.compose(["model=pretrained", "task=detection"])["task"] == "detection"
 
 

@@ -48,7 +48,7 @@ def test_each_axis_moves_the_twin_as_it_moves_an_ardusub(axis, freedom, sign):
     for _ in range(4):
         twin.step(action / 2)
     state = twin.state[0]
-    motion = np.r_[TO_NED @ state["axes"] @ state["velocity"], -TO_NED @ state["axes"] @ state["spin"]]
+    motion = np.r_[TO_NED @ state["axes"] @ state["velocity"], -TO_NED @ state["axes"] @ state["angular_velocity"]]
     assert np.subtract(ardusub.manual_control(action), (0, 0, 500, 0)).argmax() == axis
     assert (sign * motion).argmax() == freedom
 
@@ -60,7 +60,7 @@ def test_an_ardusubs_messages_give_the_twins_sensors():
     twin.step(np.random.default_rng(0).uniform(-1, 1, (50, 4)))
     for state, velocity in zip(twin.state, before, strict=True):
         to_world = Rotation.from_matrix(TO_NED @ state["axes"].T @ TO_NED.T)
-        angles, spin = to_world.as_euler("ZYX"), to_world.inv().apply(-TO_NED @ state["spin"])
+        angles, spin = to_world.as_euler("ZYX"), to_world.inv().apply(-TO_NED @ state["angular_velocity"])
         names = "yaw", "pitch", "roll", "rollspeed", "pitchspeed", "yawspeed"
         attitude = SimpleNamespace(**dict(zip(names, [*angles, *spin], strict=True)))
         felt = to_world.inv().apply(TO_NED @ (state["velocity"] - velocity) / 0.2 - [0, 0, 9.80665])

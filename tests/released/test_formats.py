@@ -31,7 +31,8 @@ def test_a_policy_acts_as_it_did_in_the_scene_that_it_knew(old):
     (action,), _ = controller.act(np.zeros((1, 0)), np.arange(10)[None] / 10, controller.initial_state(1), [True])
     assert action == approx([-0.0816343, -0.0090208, -0.0133599, -0.0067977], abs=1e-6)
     scene, saved = evaluate.EVALUATE.compose([f"model={old / 'agent'}"]), (old / "agent/config.yaml").read_bytes()
-    assert all(scene[group] == yaml.safe_load(saved)[group] for group in evaluate.RESTORED)
+    assert all(scene[group] == yaml.safe_load(saved)[group] for group in set(evaluate.RESTORED) - {"props", "task"})
+    assert scene["task"] == {"name": "reach", "max_steps": 50, "stages": [{"kind": "reach", "prop": "gate"}]}
 
 
 def test_an_agents_run_resumes(old):

@@ -22,7 +22,6 @@ def posed():
             np.eye(3),
             False,
         )
-        twin.state["gate_centre"], twin.state["gate_axes"] = (11.562, 8.8, -22), np.eye(3)
         return twin
 
     return make

@@ -1,6 +1,6 @@
 # Sizes that learn on two CPU cores in minutes. The vision and algo options pick from these.
-minibatches: 8
-detector: ${pool_or_field:pretrained,pretrained-field}  # the second for task=pass, or for natural water
+minibatches: ${suggested.train.minibatches}
+detector: ${pool_or_field:pretrained,pretrained-field}  # the second for a field task, or for natural water
 image_size: [64, 64]  # for vision=conv
 layers: [64, 64]
 map_layers: [64, 64]

@@ -1,6 +1,8 @@
 # @package _global_
 defaults: [bbox, _self_]
-steps: 1_000_000
+suggested:
+  train:
+    steps: {vision: 1_000_000}
 vision:
   exits: [pixels, box]
 policy:

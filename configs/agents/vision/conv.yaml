@@ -1,6 +1,8 @@
 # @package _global_
 # Pixels, for a convolutional network that trains with the policy.
-steps: 1_000_000
+suggested:
+  train:
+    steps: {vision: 1_000_000}
 vision:
   _target_: perception.plain.Pixels
   image_size: ${preset.image_size}

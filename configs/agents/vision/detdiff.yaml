@@ -2,4 +2,4 @@
 # DetDiff's object latents, as a set. Only its encoder runs, which needs no diffusers.
 defaults: [yolo, _self_]
 vision:
-  weights: pretrained-detdiff
+  weights: ${pool_only:detdiff}

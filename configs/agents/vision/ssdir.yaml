@@ -2,4 +2,4 @@
 # SSDIR's object latents, as a set.
 defaults: [yolo, _self_]
 vision:
-  weights: pretrained-ssdir
+  weights: ${pool_only:ssdir}

@@ -2,4 +2,4 @@
 # The boxes and class scores of a multi-scale YOLO, as a set.
 vision:
   _target_: perception.trained.ObjectSlots
-  weights: pretrained-yolo
+  weights: ${pool_only:yolo}

@@ -1,4 +1,4 @@
-# Our reward for task=pass: see docs/field.md. Of the thesis's constants it pays only `fatal` and `contact`.
+# Our reward for any task: see docs/tasks.md. Of the thesis's constants it pays only `fatal` and `contact`.
 defaults: [_constants, _self_]
 name: pass
 passage:
@@ -9,4 +9,4 @@ passage:
   lining_up: 6.0  # for each radian towards the gate's axis, seen from the goal
   looking_away: 0.1  # the cost of a decision with the goal astern; nothing with it ahead
   decision: 0.02  # the cost of any decision
-  success: 10
+  success: 10  # for each stage

@@ -6,3 +6,5 @@ defaults:
 task:
   name: pass
   max_steps: 4000  # physics steps
+  stages:
+    - {kind: pass, prop: gate}

@@ -2,6 +2,8 @@ defaults:
   - data
   - backend: twin
   - dataset: robosub
+  - reward: null
+  - task: null  # one brings its scene, and is what the pilot flies
   - preset: small
   - optional published: ${preset}-${dataset}
   - optional pace: _${backend}-${dataset}

@@ -9,7 +9,7 @@ from agents.evaluation.episodes import Episode, _settled
 from agents.settings import TRAIN, TrainSettings
 from agents.training.env_factory import Purpose, env_seed
 from configs.schema import InputError
-from envs.task import Outcome
+from envs.tasks.outcomes import Outcome
 from envs.unity.api7_results import Ending
 from representations import generate
 from representations.datasets.folder import read_folder

@@ -79,9 +79,7 @@ class Player:
                 return {}
             self.reset(result=2)  # some staged poses touch the miss slab
             return {"done": True}
-        scene.twin.step([[0, 0, 1, 0] if self.options.buoyant else action])
-        result = 1 if state["emerged"] else 2 if state["in_miss_zone"] else 3 if state["in_target_zone"] else 0
-        reward = float(scene.rewards(scene.twin.state, np.array([result == 3]), np.array([result in (1, 2)]))[0][0])
+        reward, result = scene.step([0, 0, 1, 0] if self.options.buoyant else action), scene.result
         timed_out = bool(state["steps"] > self.options.max_step)  # one decision late
         if not (result or timed_out):
             return {"reward": reward}

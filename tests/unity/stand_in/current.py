@@ -83,18 +83,25 @@ class Player:
         for _ in range(self.options.period):
             self.scene.twin.step([action])
         timed_out = bool(self.scene.state["steps"] >= self.options.max_step)
-        if self.options.ends == "never" or not (self.scene.ended or timed_out):
+        if self.options.ends == "never" or not (self.scene.result or timed_out):
             return [self.observe()]
         # Rewards of the scene's own, which must never show.
-        last = self.observe(done=True, max_step_reached=not self.scene.ended, reward=99)
+        last = self.observe(done=True, max_step_reached=not self.scene.result, reward=99)
         self.reset()
         return [last, self.observe(reward=-99)]
 
     def observe(self, **flags):
         state, (height, width) = self.scene.state, self.options.size
-        parts = [state[name] for name in ("position", "axes", "velocity", "spin", "gate_centre", "gate_axes", "steps")]
-        parts += [state[name] for name in ("touching", "collided", "emerged", "in_target_zone", "in_miss_zone")]
-        parts += [self.scene.twin.poses["shown"][0, 0], np.zeros(self.options.extra_observations)]
+        gate = self.scene.gate
+        parts = [state[name] for name in ("position", "axes", "velocity", "angular_velocity")]
+        parts += [gate["origin"] + self.scene.settings.gate.target @ gate["axes"], gate["axes"]]
+        parts += [state[name] for name in ("steps", "touching", "collided", "emerged")]
+        parts += [
+            gate["in_target_zone"],
+            gate["in_miss_zone"],
+            gate["shown"],
+            np.zeros(self.options.extra_observations),
+        ]
         vector = np.concatenate(parts, axis=None).tolist()
         first = self.options.channels == "first"
         camera = {"shape": (3, height, width) if first else (height, width, 3)}

@@ -78,18 +78,33 @@ class Scene:
         return Twin(self.settings, 1, tuple(self._options.size))
 
     @cached_property
-    def rewards(self):
-        from envs.rewards import Rewards
+    def _judges(self):
+        from envs.tasks.referee import Referee
+        from envs.tasks.thesis_rewards import ThesisReward
 
-        return Rewards(self.settings.reward, self.settings.task.max_steps, self.settings.scene.decision_interval)
+        referee = Referee(self.settings, self.twin.state, self.twin.poses)
+        referee.restart(np.ones(1, bool))
+        return referee, ThesisReward(self.settings)
 
     @property
     def state(self):
         return self.twin.state[0]
 
     @property
-    def ended(self):
-        return bool(self.state["emerged"] or self.state["in_miss_zone"] or self.state["in_target_zone"])
+    def gate(self):
+        return self.twin.poses[0, 0]
+
+    @property
+    def result(self):
+        """The scene's code for how the episode has ended, or 0."""
+        return 1 if self.state["emerged"] else 2 if self.gate["in_miss_zone"] else 3 * int(self.gate["in_target_zone"])
+
+    def step(self, action):
+        """The reward of one decision."""
+        (referee, reward), stepped = self._judges, np.ones(1, bool)
+        self.twin.step([action])
+        referee.judge(stepped)
+        return float(reward(self.twin.state, self.twin.poses, referee.progress, stepped)[0][0])
 
     def stage(self, seed, parameters):
         self.twin.stage([seed], bool(parameters["EnableNoise"]), bool(parameters["Positive"]))

@@ -1,4 +1,0 @@
-# @package _global_
-workers: 12
-num_envs: null  # one player for each worker
-episodes: 180

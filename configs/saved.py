@@ -1,0 +1,44 @@
+"""The settings of a saved run, brought up to date. Whatever resumes, evaluates, exports or compares one starts here."""
+
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from functools import cache
+from typing import Any
+
+from configs.compose import Primary, key_of, value_of
+from configs.schema import InputError
+
+
+def restore(saved: Mapping[str, Any], overrides: Sequence[str] = ()) -> dict[str, Any]:
+    """Values for a `Settings` class, from those in a model file or a `config.yaml`, after `key=value` overrides.
+
+    They never pass through Hydra, which would act on anything in them that looks like an interpolation.
+    """
+    values = deepcopy(dict(saved))
+    if "scene" in values and "props" not in values:  # format 1 had the shapes of the scene's objects built in
+        values["props"] = deepcopy(_standard_props())
+    for override in overrides:
+        try:
+            _merge(values, key_of(override).split("."), value_of(override))
+        except (LookupError, TypeError, ValueError) as error:
+            raise (
+                error if isinstance(error, InputError) else InputError(f"unknown option '{key_of(override)}'")
+            ) from None
+    return values
+
+
+@cache
+def _standard_props() -> dict[str, Any]:
+    return Primary("world", ("world",)).compose()["props"]
+
+
+def _merge(node: Any, path: Sequence[str], value: Any) -> None:
+    """As Hydra does: a dictionary is merged into the one that is there, and anything else takes its place."""
+    key: Any = int(path[0]) if isinstance(node, list) else path[0]
+    if path[1:]:
+        _merge(node[key], path[1:], value)
+    elif isinstance(value, dict) and isinstance(node[key] if isinstance(node, list) else node.get(key), dict):
+        for name, each in value.items():
+            _merge(node[key], [name], each)
+    else:
+        node[key] = value

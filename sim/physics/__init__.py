@@ -1,0 +1,1 @@
+"""How a hull moves: forces, attitude control, contact and triggers."""

@@ -1,0 +1,61 @@
+"""The inner loop of a vehicle with thrusters, after ArduSub's Stabilize mode: it holds the hull level, turns it at the
+rate asked for, and gives the thrust that is left to the other three actions.
+
+It knows the true attitude and the rated vehicle, but nothing that was drawn for the episode.
+"""
+
+import math
+
+from sim.kernel import Record, part
+from sim.vectors import Axes, Vec, add, clamp, dot, put, scale, times, vec
+
+WINDUP = 0.5  # the most that an error may add up to, in rad or rad s
+
+
+@part
+def steer(rov: Record, design: Record, axes: Axes, omega: Vec, thrust: Vec, yaw: float) -> tuple[Vec, Vec]:
+    """Move the thrusters on by one physics step, and return their force and torque in the body frame."""
+    turning, pushing = _torque(rov, design, axes, omega, yaw), times(thrust, vec(design.most_force))
+    # Attitude comes first. The push is scaled as a whole, so that saturation does not bend its direction.
+    share = 1.0
+    for k in range(len(design.mixer)):
+        held, asked = _commands(design.mixer[k], turning, pushing)
+        share = min(share, (1.0 - held * math.copysign(1.0, asked)) / max(abs(asked), 1e-12))
+    force = torque = (0.0, 0.0, 0.0)
+    for k in range(len(design.mixer)):
+        held, asked = _commands(design.mixer[k], turning, pushing)
+        rov.throttle[k] += rov.response * (held + share * asked - rov.throttle[k])
+        effect, output = design.effect[k], rov.throttle[k] * rov.strength[k]
+        force, torque = add(force, scale(vec(effect), output)), add(torque, scale(vec(effect[3:]), output))
+    return force, torque
+
+
+@part
+def _commands(mixer: Record, torque: Vec, force: Vec) -> tuple[float, float]:
+    return clamp(dot(vec(mixer[3:]), torque), -1.0, 1.0), dot(vec(mixer), force)
+
+
+@part
+def _torque(rov: Record, design: Record, axes: Axes, omega: Vec, yaw: float) -> Vec:
+    pilot, dt = design.autopilot, design.physics_step
+    too_fast = omega[1] - yaw * pilot.yaw_rate
+    rov.heading_error = clamp(rov.heading_error + too_fast * dt, -WINDUP, WINDUP)
+    wanted = (
+        _correction(rov, design, pilot.level, 0, -axes[2][1], omega[0], omega[0]),
+        _correction(rov, design, pilot.heading, 1, rov.heading_error, too_fast, omega[1]),
+        _correction(rov, design, pilot.level, 2, axes[0][1], omega[2], omega[2]),
+    )
+    put(rov.last_angular_velocity, omega)
+    return times(wanted, vec(design.rated_inertia))
+
+
+@part
+def _correction(
+    rov: Record, design: Record, gains: Record, axis: int, error: float, rate: float, omega: float
+) -> float:
+    """The angular acceleration wanted about one axis. Feeding back its acceleration makes up for thruster lag."""
+    dt = design.physics_step
+    rov.error_sum[axis] = clamp(rov.error_sum[axis] + error * dt, -WINDUP, WINDUP)
+    acceleration = design.lag_weight * (omega - rov.last_angular_velocity[axis]) / dt
+    steady = gains.integral * rov.error_sum[axis] + gains.angle * error
+    return -(steady + gains.rate * rate + gains.acceleration * acceleration)

@@ -1,0 +1,147 @@
+"""A vehicle with thrusters: what is drawn for its episode, and the forces of Fossen's model.
+
+Six-vectors are in the body frame, in the order of `sim.vehicles.FREEDOMS`.
+"""
+
+import math
+
+import numpy as np
+
+from sim.kernel import Record, kernel, part, record
+from sim.physics.attitude_control import steer
+from sim.physics.contact import Hull
+from sim.random import normal, scrambled, uniform, within
+from sim.sensors.inertial import INERTIAL, spoil
+from sim.vectors import Vec, add, cross, put, scale, sub, times, to_body, to_world, vec
+from sim.vehicles import MAX_DELAY, MAX_THRUSTERS, Allocation, Rov
+
+Action = tuple[float, float, float, float]  # forward, right, up, yaw right
+
+GRAVITY = 9.81
+_STREAM = np.uint64(0x524F56)  # keeps the vehicle's draws apart from those of the layout, which has the same seed
+
+# One env's vehicle in one episode.
+ROV = np.dtype(
+    [
+        ("inverse_mass", float, 3),  # added mass included
+        ("inverse_inertia", float, 3),
+        ("linear_drag", float, 6),
+        ("quadratic_drag", float, 6),
+        ("weight", float),  # N
+        ("lift", float),  # N of buoyancy
+        ("strength", float, MAX_THRUSTERS),  # of each thruster, against its rated force
+        ("response", float),  # the share of the way to its command that a thruster goes in one physics step
+        ("delay", np.int64),
+        ("current", float, 3),  # world frame, m/s
+        ("bias", float, len(INERTIAL)),
+        # The rest change as it flies.
+        ("orders", float, (MAX_DELAY + 1, 4)),  # the latest actions, newest first
+        ("throttle", float, MAX_THRUSTERS),  # -1 to 1
+        ("heading_error", float),  # rad
+        ("error_sum", float, 3),  # rad s
+        ("last_angular_velocity", float, 3),  # body frame, rad/s
+        ("random", np.uint64),
+    ],
+    align=True,
+)
+
+
+def design_of(rov: Rov, physics_step: float) -> Record:
+    """What all episodes share."""
+    allocation, inertia = Allocation.of(rov.thrusters), (rov.inertia.pitch, rov.inertia.yaw, rov.inertia.roll)
+    arrays = ("added_mass", "linear_drag", "quadratic_drag", "noise", "bias")
+    return record(
+        {
+            **rov.model_dump(exclude={"thrusters", "cameras", "sensors"}),
+            **{name: getattr(rov, name).array() for name in arrays},
+            **allocation._asdict(),
+            # Thrusters that answer within a step need no making up for, and the late feedback would make them swing.
+            "lag_weight": min(math.expm1(min(physics_step / max(rov.lag[0], 1e-6), 30)) ** -1, 1),
+            "most_force": allocation.most_force,
+            "inertia": inertia,
+            "rated_inertia": inertia + rov.added_mass.array()[3:],
+            "physics_step": physics_step,
+        }
+    )
+
+
+@kernel
+def launch(rovs: np.ndarray, states: np.ndarray, mask: np.ndarray, seeds: np.ndarray, design: Record) -> None:
+    """Draw the masked envs' vehicles, which are zero, and spoil their first readings."""
+    for i in range(len(rovs)):
+        if not mask[i]:
+            continue
+        rov, factors = rovs[i], design.factors
+        rov.random = scrambled(scrambled(seeds[i]) ^ _STREAM)
+        mass = design.mass * within(rov, factors.mass)
+        rov.weight = mass * GRAVITY
+        rov.lift = rov.weight + within(rov, design.buoyancy)
+        for k in range(3):
+            rov.inverse_mass[k] = 1 / (mass + design.added_mass[k] * within(rov, factors.mass))
+            rov.inverse_inertia[k] = 1 / (design.rated_inertia[k] * within(rov, factors.inertia))
+        for k in range(6):
+            drag = within(rov, factors.drag)
+            rov.linear_drag[k], rov.quadratic_drag[k] = drag * design.linear_drag[k], drag * design.quadratic_drag[k]
+        for k in range(len(design.effect)):
+            rov.strength[k] = within(rov, factors.thrust)
+        rov.response = 1 - math.exp(-design.physics_step / max(within(rov, design.lag), 1e-6))
+        rov.delay = int(uniform(rov, design.delay[0], design.delay[1] + 1))
+        speed, bearing = within(rov, design.current), uniform(rov, 0.0, math.tau)
+        put(rov.current, (speed * math.sin(bearing), 0.0, speed * math.cos(bearing)))
+        for k in range(len(rov.bias)):
+            rov.bias[k] = design.bias[k] * normal(rov)
+        spoil(states[i].sensors, rov.bias, design.noise, rov)
+
+
+@part
+def delayed(rov: Record, action: Action) -> Action:
+    """Queue this decision's action, and return the one that takes effect."""
+    for k in range(4):
+        for age in range(rov.delay, 0, -1):
+            rov.orders[age, k] = rov.orders[age - 1, k]
+        rov.orders[0, k] = action[k]
+    due = rov.orders[rov.delay]
+    return due[0], due[1], due[2], due[3]
+
+
+@part
+def driven(hull: Hull, rov: Record, design: Record, thrust: Vec, yaw: float, submerged: bool) -> Hull:
+    """The velocities after one physics step of M v̇ + C(v) v + D(v) v + g = τ, with v relative to the water."""
+    dt, axes = design.physics_step, hull.axes
+    flow, omega = to_body(axes, sub(hull.velocity, vec(rov.current))), to_body(axes, hull.angular_velocity)
+    force, torque = steer(rov, design, axes, omega, thrust, yaw)
+    lift = rov.lift
+    if not submerged:
+        force, torque, lift = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0
+
+    # The righting moment is taken half a step ahead. Taken now, it would feed energy into the swing.
+    up = axes[0][1], axes[1][1], axes[2][1]
+    soon = sub(up, scale(cross(omega, up), dt / 2))
+    force = add(force, scale(up, lift - rov.weight))
+    torque = add(torque, scale(cross(vec(design.centre_of_buoyancy), soon), lift))
+
+    # Coriolis terms, as Kirchhoff's equations give them. The last is the Munk moment.
+    momentum, whirl = _divided(flow, rov.inverse_mass), _divided(omega, rov.inverse_inertia)
+    force = sub(force, cross(omega, momentum))
+    torque = sub(sub(torque, cross(omega, whirl)), cross(flow, momentum))
+
+    new_flow = _dragged(flow, force, vec(rov.inverse_mass), rov, 0, dt)
+    new_omega = _dragged(omega, torque, vec(rov.inverse_inertia), rov, 3, dt)
+    # The hull keeps its velocity in the world frame, so the part of v̇ that is only the axes turning comes out again.
+    new_flow = add(new_flow, scale(cross(omega, flow), dt))
+    return Hull(hull.position, axes, add(to_world(axes, new_flow), vec(rov.current)), to_world(axes, new_omega))
+
+
+@part
+def _divided(a: Vec, b: np.ndarray) -> Vec:
+    return a[0] / b[0], a[1] / b[1], a[2] / b[2]
+
+
+@part
+def _dragged(speed: Vec, force: Vec, mobility: Vec, rov: Record, first: int, dt: float) -> Vec:
+    """Drag acts on the new speed, so that no amount of it can overshoot."""
+    magnitude = abs(speed[0]), abs(speed[1]), abs(speed[2])
+    drag = add(vec(rov.linear_drag[first:]), times(vec(rov.quadratic_drag[first:]), magnitude))
+    x, y, z = add(speed, scale(times(force, mobility), dt))
+    slow_x, slow_y, slow_z = scale(times(drag, mobility), dt)
+    return x / (1 + slow_x), y / (1 + slow_y), z / (1 + slow_z)

@@ -1,0 +1,1 @@
+"""What a camera sees: projection, rasteriser, water optics and textures."""

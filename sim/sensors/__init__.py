@@ -1,0 +1,1 @@
+"""What a vehicle measures, one file for each kind of sensor."""
