@@ -85,11 +85,13 @@ class ShardedEnv(LazySpaces):
         self.num_envs = num_envs
         self._ray, self._factory, self._timeout, self._restarts = ray, factory, timeout, restarts
         self._actor_class = ray.remote(num_cpus=0.01, scheduling_strategy="SPREAD", enable_task_events=False)(Worker)
-        self._batch, self._replaced = (1, host._replaced) if host else (0, 0)
-        self._borrowed = [shard.actor for shard in host._shards] if host else []
+        self._batch = 1 if host else 0  # which of a worker's batches is ours
+        self._replaced: int = host._replaced if host else 0
+        self._borrowed: list[Any] = [shard.actor for shard in host._shards] if host else []
         self._seeds = per_env(int(np.random.default_rng().integers(2**62)), num_envs)
         count = min(workers, num_envs)
-        self._shards = [_Shard(slice(*ends)) for ends in pairwise(num_envs * k // count for k in range(count + 1))]
+        bounds = pairwise(num_envs * k // count for k in range(count + 1))
+        self._shards: list[_Shard] = [_Shard(slice(*ends)) for ends in bounds]
         try:
             if host:
                 self._build(self._shards, self._borrowed, timeout)  # the first reset replaces any that has died

@@ -1,17 +1,32 @@
+"""Runs that really learn. Each threshold lies well below what several seeds gave."""
+
 import json
 
 import numpy as np
 
-SHORT = ["vision=oracle", "num_envs=128", "steps=150000", "task.max_steps=1500", "evaluation.episodes=32"]
+SHORT = ["num_envs=128", "steps=100000", "task.max_steps=1500", "evaluation.episodes=1"]
 
 
-def test_a_short_run_learns_to_arrive(trained):
-    metrics = json.loads((trained(*SHORT, "evaluation.final_episodes=200") / "metrics.json").read_text())
-    assert metrics["success"] > 0.4  # an untrained policy never arrives
+def success(folder):
+    return json.loads((folder / "metrics.json").read_text())["success"]
+
+
+def test_a_policy_learns_from_the_camera_what_a_blind_one_cannot(trained):
+    quick = "algo.rollout=8", "algo.minibatches=4", "algo.gamma=0.96", "task.max_steps=1000"
+    camera, blind = (
+        success(trained(*SHORT, *quick, f"vision={vision}", "evaluation.final_episodes=100"))
+        for vision in ("basic", "none")
+    )
+    assert camera > blind + 0.35
+
+
+def test_a_policy_learns_to_pass_through_the_gate(trained):
+    near = "task=pass", "scene.approach.distance=[3,4]", "algo.rollout=16", "algo.minibatches=2"
+    assert success(trained(*SHORT, *near, "vision=oracle", "evaluation.final_episodes=100")) > 0.5  # blind, none passes
 
 
 def test_a_short_run_of_a2c_learns_to_stay_under_and_earn_reward(trained):
-    folder = trained(*SHORT, "algo=a2c", "evaluation.final_episodes=1")
+    folder = trained(*SHORT, "vision=oracle", "algo=a2c", "steps=150000", "evaluation.final_episodes=1")
     rewards = np.genfromtxt(folder / "curve.csv", delimiter=",", names=True)["mean_reward"]
     assert rewards[0] < -7
     assert rewards[-20:].mean() > -3
