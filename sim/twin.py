@@ -37,8 +37,8 @@ class Twin:
     """`num_envs` copies of the scene. A `mask` picks envs, and all of them by default. A `camera` is a key of
     `World.cameras`.
 
-    With `image_size=None` there are no frames, and boxes are those of a square image. `clutter` is more things to draw,
-    which come last in `poses` and stay hidden until the caller stands them there.
+    With `image_size=None` there are no frames, and boxes are those of the cameras' shape. `clutter` is more things to
+    draw, which come last in `poses` and stay hidden until the caller stands them there.
     """
 
     def __init__(
@@ -58,7 +58,8 @@ class Twin:
 
         self.dynamics = Dynamics(world, self.state, self.poses)
         self._layout, self._placements = placement.layout_of(world)
-        self._lenses = {key: lens_of(camera, surface, image_size or (1, 1)) for key, camera in world.cameras.items()}
+        shape = image_size or (1, world.aspect or 1)
+        self._lenses = {key: lens_of(camera, surface, shape) for key, camera in world.cameras.items()}
         self._renderers = {
             key: Renderer(world.scene, models, lens, image_size) for key, lens in self._lenses.items() if image_size
         }

@@ -56,6 +56,11 @@ class World(Settings):
         """By the key of their frames in an observation, the front one first."""
         return {"image": self.camera, **{f"{camera.name}_image": camera for camera in self.vehicle.cameras}}
 
+    @property
+    def aspect(self) -> float | None:
+        """Width over height. All cameras' frames have one size, so it is the widest that any of them gives."""
+        return max((camera.aspect for camera in self.cameras.values() if camera.aspect), default=None)
+
     def _kinds(self) -> list[tuple[str | None, str, Placement]]:
         named = [(name, each.kind or name, each) for name, each in self.scene.named.items()]
         return [*named, *((None, each.kind, each) for each in self.scene.objects)]

@@ -42,7 +42,7 @@ class Frame(NamedTuple):
     axes: Axes
 
 
-def lens_of(camera: Camera, surface: float, image_size: tuple[int, int]) -> Record:
+def lens_of(camera: Camera, surface: float, image_size: tuple[float, float]) -> Record:
     height, width = image_size
     half_width = math.tan(math.radians(camera.field_of_view) / 2)
     return record(
