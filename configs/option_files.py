@@ -37,7 +37,7 @@ class OptionFiles(ConfigSource):
             raise InputError(f"{path} is not saved as UTF-8") from None
         except yaml.MarkedYAMLError as error:
             problem = "YAML takes spaces, not tabs" if r"'\t'" in str(error.problem) else error.problem
-            raise InputError(f"{path}, line {error.problem_mark.line + 1}: {problem}") from None  # type: ignore[union-attr]
+            raise InputError(f"{path}, line {error.problem_mark.line + 1}: {problem}") from None
         except (yaml.YAMLError, OmegaConfBaseException, ValueError, OSError) as error:
             raise InputError(f"{path}: {' '.join(str(error).split())}") from None
         if not isinstance(config, DictConfig):
