@@ -13,9 +13,10 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
-from omegaconf import OmegaConf, open_dict
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from configs.conditions import conditions_on
 from configs.option_files import SUFFIXES, files_of
 from configs.schema import InputError
 
@@ -67,7 +68,7 @@ class Primary:
         outer, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
         try:
             with hydra.initialize_config_dir(first, version_base="1.3"):
-                config = hydra.compose(self.name, [search, *changes], return_hydra_config=True)
+                config = self._with_conditions([search, *changes])
             with open_dict(config):  # a config may name the option that was chosen, as ${chosen.vision}
                 config.chosen = config.pop("hydra").runtime.choices
             self._refuse_hidden(config.chosen.items())
@@ -80,6 +81,16 @@ class Primary:
             raise InputError(self._explain(error)) from None
         finally:
             GlobalHydra.instance().hydra = outer
+
+    def _with_conditions(self, overrides: list[str]) -> DictConfig:
+        """The settings that a file's `when:` asks about are known only after composing once."""
+        with conditions_on({"command": self.name}) as first:
+            config = hydra.compose(self.name, overrides, return_hydra_config=True)
+        facts = dict(leaves(cast(dict[str, Any], OmegaConf.to_container(config)))) | {"command": self.name}
+        if not first.would_differ(facts):
+            return config
+        with conditions_on(facts):
+            return hydra.compose(self.name, overrides, return_hydra_config=True)
 
     def _check_groups(self, overrides: Sequence[str], groups: Mapping[str, list[str]]) -> None:
         for group, options in groups.items():

@@ -10,6 +10,7 @@ from hydra.plugins.config_source import ConfigResult, ConfigSource
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from configs.conditions import apply_conditions
 from configs.schema import InputError
 
 SUFFIXES = (".yaml", ".yml")
@@ -44,6 +45,7 @@ class OptionFiles(ConfigSource):
             raise InputError(f"{path} holds a list, where lines of the form name: value are expected")
         if "defaults" in config:
             config.defaults = _named(OmegaConf.to_container(config)["defaults"])  # type: ignore[call-overload,index]
+        apply_conditions(config, path)
         return ConfigResult(self.provider, self.full_path(), config, header)
 
     def available(self) -> bool:

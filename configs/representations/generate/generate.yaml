@@ -5,5 +5,3 @@ defaults:
   - reward: null
   - task: null  # one brings its scene, and is what the pilot flies
   - preset: small
-  - optional published: ${preset}-${dataset}
-  - optional pace: _${backend}-${dataset}

@@ -1,4 +1,4 @@
-# The values here suit dataset=robosub. recipe/ holds what each other data set changes.
+# The values here suit dataset=robosub. Each other data set's file has what it changes, under `when:`.
 defaults:
   - data
   - _yolo_losses@yolo.network
@@ -8,12 +8,7 @@ defaults:
   - _self_
   - model: tiny_yolo
   - dataset: robosub
-  - optional recipe: ${dataset}
-  - optional pairing: _${model}-${dataset}
   - preset: small
-  - optional published: ${preset}-${dataset}
-  - optional table: ${preset}-${dataset}
-  - optional chapter: _${preset}-${model}
   - ablation: none
 
 init: null  # a trained earlier stage, or a model of the same kind to go on from

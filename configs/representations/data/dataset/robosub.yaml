@@ -11,3 +11,12 @@ pilot_noise: 1.5  # the largest deviation of a flight's action error
 # An object is labelled if both sides of its box in the image exceed this share of the image ...
 min_side: 0.02
 min_clarity: 0.02  # ... and the fog lets this much of its colour through: 11 m in the murkiest default water
+
+when:
+  backend.name=unity:
+    # Unity labels only the stills of its data-collection mode, and is slow, so these are the thesis's numbers.
+    train: 4000
+    val: 400
+    test: 400
+    flight_share: 0
+    clips: {train: 0, val: 0, test: 0}

@@ -1,2 +1,0 @@
-# @package _global_
-# The sizes in each data set's own file.

@@ -1,2 +1,0 @@
-# @package _global_
-# Selects the published sizes, where they differ.
