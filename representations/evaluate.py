@@ -7,27 +7,33 @@ Tasks: detection, reconstruction, classification, digit_sum, tracking, removal, 
 With no data=, the test split of dataset= is generated. A DetDiff run's own data is its default.
 """
 
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from configs.command import run
 from configs.compose import Primary, key_of
 from configs.schema import InputError
 from representations.evaluation.settings import EvaluateSettings
 from representations.models.shipped import locate
-from representations.train import read_config
+from representations.training.saved_run import restore_settings
+from sim.world import World
 
 PRIMARY = Primary("evaluate", ("representations/evaluate", "representations/data", "world"))
 USUAL_DATA = {"task=classification": "dataset=digits", "task=digit_sum": "dataset=moving_digits"}
 
 
 def main(primary: Primary, overrides: list[str]) -> Path:
-    given = {key_of(each): each for each in overrides}
-    if "dataset" not in given and "model" in given:
-        run_folder = locate(primary.compose([given["model"]])["model"]).parent
-        usual = [USUAL_DATA[each] for each in overrides if each in USUAL_DATA]
-        overrides = (usual or _trained_on(run_folder, with_path="data" not in given)) + overrides
-    settings = EvaluateSettings.checked(primary.compose(overrides))
+    given = {key_of(each) for each in overrides}
+    usual = [USUAL_DATA[each] for each in overrides if each in USUAL_DATA and "dataset" not in given]
+    model = [each for each in overrides if key_of(each) == "model"]
+    saved = {} if usual or "dataset" in given else _detdiff_run(locate(primary.compose(model)["model"]).parent)
+    if saved:
+        values = _on_data_of(saved, primary.compose([f"dataset={saved['dataset']['name']}", *overrides]), given)
+    else:
+        values = primary.compose(usual + overrides)
+    settings = EvaluateSettings.checked(values)
     for name in filter(None, (settings.model, settings.oracle)):
         locate(name)
 
@@ -36,13 +42,22 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     return evaluate(settings)
 
 
-def _trained_on(folder: Path, *, with_path: bool) -> list[str]:
-    """The overrides that choose the data of a DetDiff run, which can draw nothing else."""
+def _detdiff_run(folder: Path) -> dict[str, Any]:
+    """The settings of a DetDiff run, which can draw nothing but the data that it knows. Empty for any other."""
     with suppress(InputError, OSError):  # a model file need not lie in a run's folder
-        match read_config(folder):
-            case {"model": {"stages": [*_, "detdiff"]}, "dataset": {"name": name}, "data": data}:
-                return [f"dataset={name}", *([f"data={data}"] if data and with_path else [])]
-    return []
+        match restore_settings(folder):
+            case {"model": {"stages": [*_, "detdiff"]}, "dataset": {"name": _}, "data": _} as saved:
+                return saved
+    return {}
+
+
+def _on_data_of(saved: Mapping[str, Any], values: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:
+    """The values, with the run's own data and world wherever the command line does not speak of them."""
+    roots = {key.partition(".")[0] for key in given}
+    kept = {"data"} - roots | (World.model_fields.keys() if roots.isdisjoint(World.model_fields) else set())
+    changed = {key.split(".")[1] for key in given if key.startswith("dataset.")}
+    dataset = values["dataset"] | {key: value for key, value in saved["dataset"].items() if key not in changed}
+    return {**values, **{key: saved[key] for key in kept & saved.keys()}, "dataset": dataset}
 
 
 if __name__ == "__main__":

@@ -9,14 +9,12 @@ python -m representations.train resume=RUN
 
 from pathlib import Path
 
-import yaml
-
 from configs.command import run
 from configs.compose import Primary, key_of
-from configs.output import CONFIG
-from configs.saved import restore
+from configs.output import CONFIG, LAST
 from configs.schema import InputError
 from representations.models.shipped import locate
+from representations.training.saved_run import restore_settings
 from representations.training.settings import TrainSettings
 
 PRIMARY = Primary("train", ("representations/train", "representations/networks", "representations/data", "world"))
@@ -30,7 +28,10 @@ def main(primary: Primary, overrides: list[str]) -> Path:
     if values["resume"]:
         if fixed := given.difference(RESUMABLE):
             raise InputError(f"resume= keeps the run's settings, so {min(fixed)}= cannot change; start anew with init=")
-        values = _saved_settings(Path(values["resume"])) | {key: values[key] for key in given}
+        folder = Path(values["resume"])
+        if not ((saved := restore_settings(folder)) and (folder / LAST).is_file()):
+            raise InputError(f"{folder} holds no run to resume: it needs {CONFIG} and {LAST}")
+        values = saved | {key: values[key] for key in given}
     elif values["data"] and "dataset" not in given:
         values = primary.compose([f"dataset={_kind_of(Path(values['data']), primary)}", *overrides])
     if values.get("data"):
@@ -52,25 +53,12 @@ def _anchored(override: str) -> str:
     return f"{key}={Path(value).absolute()}" if key == "autoencoder" and value and Path(value).is_dir() else override
 
 
-def _saved_settings(folder: Path) -> dict:
-    if not ((folder / CONFIG).is_file() and (folder / "last.pt").is_file()):
-        raise InputError(f"{folder} holds no run to resume: it needs {CONFIG} and last.pt")
-    return read_config(folder)
-
-
-def read_config(folder: Path) -> dict:
-    try:
-        return restore(yaml.safe_load((folder / CONFIG).read_bytes()))
-    except (yaml.YAMLError, TypeError, ValueError):
-        raise InputError(f"{folder / CONFIG} is damaged") from None
-
-
 def _kind_of(data: Path, primary: Primary) -> str:
     """The `dataset=` whose sizes suit a folder: the one that generated it, or else by its layout."""
-    generated = read_config(data).get("dataset") if (data / CONFIG).is_file() else None
+    generated = restore_settings(data.parent if data.name == "data.yaml" else data).get("dataset")
     if isinstance(generated, dict) and generated.get("name") in primary.groups()["dataset"]:
         return generated["name"]
-    return "mot" if any(any(data.glob(f"{depth}gt/gt.txt")) for depth in ("", "*/", "*/*/")) else "folder"
+    return "mot" if any(any(data.glob(f"{'*/' * depth}gt/gt.txt")) for depth in range(4)) else "folder"
 
 
 if __name__ == "__main__":

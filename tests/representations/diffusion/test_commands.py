@@ -51,6 +51,13 @@ def test_reconstructions_follow_their_latents(command, run, tmp_path):
     assert metrics["fid"] != metrics["input_fid"]
 
 
+def test_a_run_is_scored_on_its_own_data(command, run, tmp_path):
+    command("evaluate", f"model={run}", "dataset.test=4", f"out={tmp_path}")
+    trained, scored = (yaml.safe_load((folder / "config.yaml").read_text()) for folder in (run, tmp_path))
+    assert scored["dataset"] == trained["dataset"] | {"test": 4}
+    assert (scored["dataset"]["image_size"], scored["data"]) == ([32, 32], trained["data"])
+
+
 def test_removing_a_latent_removes_its_object(command, run, tmp_path):
     options = "task=removal", "split=val", *DATA, "drawing.frames=24", f"oracle={run / 'yolo.pt'}"
     metrics = command("evaluate", f"model={run}", *options, f"out={tmp_path}")
