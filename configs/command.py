@@ -3,10 +3,12 @@
 import argparse
 import atexit
 import gc
+import io
 import itertools
 import re
 import signal
 import sys
+import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -52,6 +54,9 @@ def run(
     gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_INTERVAL)
     atexit.register(gc.freeze)
     on_stop_signals(signal.default_int_handler)
+    threading.excepthook = _unless_raised_again
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a class or a path may have letters that the terminal lacks
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         own = tuple(str(folder.resolve(strict=True)) for folder in args.config_dir)
         primary = replace(primary, folders=primary.folders + own)
@@ -70,6 +75,12 @@ def run(
         _leave(f"error: out of memory, so lower the sizes or close other programs. {str(error)[:200]}", 2)
     except KeyboardInterrupt:
         _leave("interrupted", 130)
+
+
+def _unless_raised_again(failure: threading.ExceptHookArgs) -> None:
+    """TensorBoard's thread hands a full disk on to the main one, which reports it in one line."""
+    if not (isinstance(failure.exc_value, OSError) and type(failure.thread).__module__.startswith("tensorboard")):
+        threading.__excepthook__(failure)
 
 
 def _leave(message: str, status: int) -> NoReturn:

@@ -95,7 +95,10 @@ def place(model: Module, device: torch.device) -> Module:
 
 def write_plain(plain: Mapping[str, Any], path: Path) -> None:
     with atomic(path) as file:
-        torch.save(plain, file)
+        try:
+            torch.save(plain, file)
+        except RuntimeError as error:  # torch hides a full disk behind the failure to finish its archive
+            raise (error.__context__ if isinstance(error.__context__, OSError) else error) from None
 
 
 def read_plain(path: Path) -> Any:

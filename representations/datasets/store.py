@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from configs.schema import InputError
 from representations.datasets.files import resized
 from representations.datasets.records import Clip, Labels
 from representations.models.encoder import Targets
@@ -49,9 +50,18 @@ class FrameStore:
                 record = memoryview(resized(image, size).tobytes() + rows.tobytes())
                 self._offsets.append(self._offsets[-1] + len(record))
                 self.objects += len(rows)
-                while record:
-                    record = record[self._file.write(record) :]
+                self._write(record)
             self.clip_ends.extend([len(self)] * (len(self) - len(self.clip_ends)))
+
+    def _write(self, record: memoryview) -> None:
+        try:
+            while record:
+                record = record[self._file.write(record) :]
+        except OSError as error:
+            raise InputError(
+                f"cannot keep the decoded frames in {tempfile.gettempdir()}: {error.strerror} after "
+                f"{self._offsets[-1] / 2**30:.1f} GiB; set TMPDIR to a larger disk, or use fewer or smaller frames"
+            ) from None
 
     def __len__(self) -> int:
         return len(self._offsets) - 1

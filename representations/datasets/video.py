@@ -1,10 +1,10 @@
-"""Read a video, frame by frame."""
+"""Read and write a video, frame by frame."""
 
 import math
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,3 +53,22 @@ def _is_short_avi(path: Path) -> bool:
     """ffmpeg misses a cut between two frames. The header gives the length, or all ones if it was a stream."""
     with path.open("rb") as file:
         return file.read(4) == b"RIFF" and path.stat().st_size < int.from_bytes(file.read(4), "little") < 2**32 - 1
+
+
+@contextmanager
+def writing_video(path: Path, size: tuple[int, int], fps: float) -> Iterator[Callable[[bytes], object]]:
+    """H.264 from RGB frames of `size` (width, height). imageio's writer would not notice that ffmpeg had failed."""
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-xerror", "-y", "-f", "rawvideo", "-pix_fmt", "rgb24"]
+    command += ["-s", f"{size[0]}x{size[1]}", "-r", f"{fps:g}", "-i", "-"]
+    command += ["-vcodec", "libx264", "-preset", "veryfast", "-crf", "25", "-pix_fmt", "yuv420p", str(path.absolute())]
+    ffmpeg = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)
+    assert ffmpeg.stdin
+    broken = False
+    try:
+        yield ffmpeg.stdin.write
+    except BrokenPipeError:
+        broken = True  # ffmpeg has stopped, and its log says why
+    finally:
+        log = ffmpeg.communicate()[1].decode(errors="replace").strip()
+    if broken or ffmpeg.returncode or log:
+        raise InputError(f"cannot write {path}: {log.splitlines()[-1] if log else 'ffmpeg was stopped'}")

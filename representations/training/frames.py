@@ -11,6 +11,7 @@ from representations.datasets.records import UNSPLIT, Clip, Dataset, Frame, clas
 from representations.datasets.store import FrameStore, Windows
 from representations.models.encoder import Encoder
 from representations.training.settings import DETECTORS, StageName, TrainSettings
+from representations.training.stages import clip_length
 
 
 class Data(NamedTuple):
@@ -43,10 +44,7 @@ def read_frames(
 
     data = {}
     for name in stages:
-        moving = name == "rdir"
-        length = (
-            max(model.clip_length, 1 if model.kind == name else settings.rdir.sequence.clip_length) if moving else 1
-        )
+        moving, length = name == "rdir", clip_length(model, name, settings)
         frames = store(source, moving)
         if name in DETECTORS and not frames.objects:
             raise InputError(f"{dataset.source} has no box of {', '.join(model.classes)} to train on")
@@ -54,7 +52,7 @@ def read_frames(
         held = store(val, moving) if val and usable else None
         data[name] = _divide(frames, held, length, settings.validation.held_out)
         if not held:
-            dataset.notes.say(f"with no val split to use, the last {len(data[name].val):,} are held out for {name}")
+            dataset.notes.say(f"with no val split to use, the last {settings.validation.held_out:.0%} is held out")
         if not (len(data[name].train) and len(data[name].val)):
             hint = f" in clips of {length}; lower rdir.sequence.clip_length" if moving else ""
             raise InputError(f"{dataset.source} has too few frames to train and validate on{hint}")

@@ -14,19 +14,20 @@ from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
+from configs.output import LAST
 from configs.schema import InputError
 from configs.signals import deferred_interrupt
 from representations.checkpoint import save, to_plain, write_plain
 from representations.datasets.store import Batch
 from representations.inference.pictures import SHEET_FRAMES, sheet
 from representations.models.encoder import Encoder, evaluating
+from representations.models.memory import may_not_fit
 from representations.training.augment import augment, fit_size
 from representations.training.frames import Data
 from representations.training.hardware import autocast, choose_precision
 from representations.training.optimiser import Optimisers
 from representations.training.settings import SequenceStage, StageName, TrainSettings
 
-LAST = "last.pt"
 LOG_EVERY = 20  # steps
 SETTLING_BATCHES = 12
 
@@ -139,7 +140,8 @@ class Loop:
                 with self._autocast():
                     for term, value in self.model.losses(*batch).items():
                         sums[term] += value.item() * len(batch.clips)
-            shown = torch.cat([batch.clips for batch in self._validation_batches(SHEET_FRAMES)])
+            frames = 1 if may_not_fit(self.model.image_size, SHEET_FRAMES) else SHEET_FRAMES
+            shown = torch.cat([batch.clips for batch in self._validation_batches(frames)])
             picture = sheet(self.model, shown, self.model.fresh(shown)[1])
         total = sum(sums.values()) / count
         for term, summed in sums.items():

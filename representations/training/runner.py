@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from configs.output import claimed, reopened, write_metrics
+from configs.output import LAST, claimed, reopened, write_metrics
 from configs.schema import InputError
 from representations.checkpoint import (
     detector_of,
@@ -30,7 +30,8 @@ from representations.objects.encoder import ObjectEncoder
 from representations.training.augment import fit_size
 from representations.training.frames import read_frames
 from representations.training.hardware import choose_device, keep_freed_memory
-from representations.training.loop import LAST, Loop
+from representations.training.loop import Loop
+from representations.training.memory import require_stages_fit
 from representations.training.settings import TrainSettings
 from representations.training.stages import (
     extended,
@@ -64,6 +65,8 @@ def train(settings: TrainSettings, given: Collection[str] = ()) -> Path:
     with ExitStack() as cleanup:
         with census(dataset) as dataset:
             model = model or new_detector(settings, dataset)
+            if device.type == "cpu":
+                require_stages_fit(model, stages, settings)
             data = read_frames(settings, dataset, model, stages, cleanup)
         products = [MODEL, ENCODER, LAST, *(f"{name}.pt" for name in stages)]
         if settings.resume:

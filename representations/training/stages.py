@@ -102,3 +102,10 @@ def extended(model: Encoder, name: StageName, settings: TrainSettings) -> Encode
     recurrent = ObjectModel(model.detector, model.network.model_copy(update={"sequence": settings.rdir.sequence}))
     recurrent.load_state_dict(model.state_dict(), strict=False)
     return recurrent
+
+
+def clip_length(model: Encoder, name: StageName, settings: TrainSettings) -> int:
+    """Frames in one sample of a stage, in a run that starts from `model`."""
+    if name != "rdir":
+        return 1
+    return model.clip_length if model.kind == name else settings.rdir.sequence.clip_length
