@@ -83,6 +83,9 @@ class Yolo(Detector):
     network: YoloNetwork
 
     def __init__(self, network: YoloNetwork, classes: Sequence[str]) -> None:
+        # Not checked with the settings, which a run of another detector holds too.
+        if any(side % 32 for side in network.image_size):
+            raise InputError("image_size must be a multiple of 32 for yolo")
         super().__init__(network, classes)
         first, *layers, head = _build(network.layout, len(classes)).model
         split = len(network.layout["backbone"])

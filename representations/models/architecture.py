@@ -73,12 +73,6 @@ class YoloNetwork(DetectorNetwork):
     class_weight: Weight
     edge_weight: Weight
 
-    @model_validator(mode="after")
-    def _fits(self) -> Self:
-        if any(side % 32 for side in self.image_size):
-            raise ValueError("image_size must be a multiple of 32 for yolo")
-        return self
-
 
 AnyDetectorNetwork = Annotated[TinyYoloNetwork | SsdNetwork | YoloNetwork, Field(discriminator="kind")]
 
