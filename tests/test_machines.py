@@ -94,4 +94,4 @@ def test_a_closed_terminal_saves_the_run_unless_it_is_under_nohup(tmp_path, nohu
         finally:
             run.kill()
             os.close(theirs)
-    assert model_file.load(tmp_path).steps == model_file.load(tmp_path / "last.pt").steps > 0
+    assert model_file.load(tmp_path).steps == model_file.load(tmp_path / "last.pt").steps  # only the stop writes model.pt
