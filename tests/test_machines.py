@@ -20,7 +20,7 @@ from sim.kernel import kernel
 def double(x):
     return 2 * x
 
-print(double(21), len(double.stats.cache_hits))
+assert double(21) == 42
 """
 
 
@@ -34,16 +34,18 @@ def test_ray_starts_with_a_long_tmpdir_and_a_read_only_home_and_contacts_nobody(
 
 
 @pytest.mark.parametrize(
-    ("read_only", "second_run"), [("", "42 1"), ("home", "42 1"), ("home shared", "42 0")], ids=["home", "tmp", "none"]
+    ("read_only", "cached"), [("", True), ("home", True), ("home shared", False)], ids=["home", "tmp", "none"]
 )
-def test_a_read_only_install_caches_its_kernels_wherever_that_is_safe(tmp_path, read_only, second_run):
+def test_a_read_only_install_caches_its_kernels_wherever_that_is_safe(tmp_path, read_only, cached):
     (tmp_path / "double.py").write_text(KERNEL)
     (foreign := tmp_path / "tmp/auvnav-0").mkdir(0o700, parents=True)
     script = f"mount --bind -o ro {ROOT / 'sim'} {ROOT / 'sim'};"
     script += "mount -t tmpfs -o ro none home;" * ("home" in read_only)
     script += f"chmod 777 {foreign};" * ("shared" in read_only)
-    result = sandboxed(f"{script} python double.py; python double.py", tmp_path, TMPDIR=tmp_path / "tmp")
-    assert result.output.splitlines() == ["42 0", second_run], result.errors
+    result = sandboxed(
+        f"{script} python double.py; python double.py", tmp_path, TMPDIR=tmp_path / "tmp", NUMBA_DEBUG_CACHE=1
+    )
+    assert (result.status, "data loaded" in result.output) == (0, cached), result.errors
     assert not (tmp_path / "__pycache__").exists()
 
 
@@ -94,4 +96,6 @@ def test_a_closed_terminal_saves_the_run_unless_it_is_under_nohup(tmp_path, nohu
         finally:
             run.kill()
             os.close(theirs)
-    assert model_file.load(tmp_path).steps == model_file.load(tmp_path / "last.pt").steps  # only the stop writes model.pt
+    assert (
+        model_file.load(tmp_path).steps == model_file.load(tmp_path / "last.pt").steps
+    )  # only the stop writes model.pt
