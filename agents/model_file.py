@@ -64,7 +64,7 @@ def load(name: str | Path, primary: Primary = TRAIN, overrides: Sequence[str] = 
         perception = perception_of(settings.vision, primary, contents["perception"])
         if layout_of(perception) != contents["layout"]:
             raise InputError(f"it was trained on {contents['layout']}, but its vision gives {layout_of(perception)}")
-        network = Network(perception.spaces, settings.policy)
+        network = Network.of(perception, settings)
         network.load_state_dict(contents["policy"])
         model = Model(settings, Controller(perception, network).eval(), contents["steps"], contents["training"])
     except InputError as error:

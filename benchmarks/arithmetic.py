@@ -25,7 +25,7 @@ def limit(effort: Effort) -> Iterator[Figure]:
 
     settings = TrainSettings.checked(TRAIN.compose([]))
     perception = perception_of(settings.vision)
-    network = Network(perception.spaces, settings.policy)
+    network = Network.of(perception, settings)
     with FlopCounterMode(display=False) as encoding:
         features, _ = perception(*example_inputs(perception, 1).values())
     with FlopCounterMode(display=False) as acting:

@@ -53,7 +53,7 @@ def learner(effort: Effort) -> Iterator[Figure]:
 
 
 def _ours(settings: TrainSettings, factory: EnvFactory) -> Callable[[], int]:
-    network, precision = Network(Oracle().spaces, settings.policy), choose_precision("auto", CPU)
+    network, precision = Network.of(Oracle(), settings), choose_precision("auto", CPU)
     ppo = PpoLearner(network, factory(settings.num_envs), settings.algo, lambda: 0, precision)
     return lambda: ppo.update(settings.algo.learning_rate).decisions
 

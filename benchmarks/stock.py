@@ -23,6 +23,7 @@ from agents.policy.vision import perception_of
 from agents.settings import TRAIN, Policy, TrainSettings
 from agents.training.env_factory import EnvFactory, Purpose, compile_kernels, env_seed
 from agents.training.progress import WINDOW
+from envs.observation import Layout
 from envs.tasks.outcomes import Outcome
 from perception.runners import runner_of
 from perception.wrapper import PerceptionRunner
@@ -32,7 +33,9 @@ GOAL = 0.9  # success over the latest `WINDOW` training episodes
 
 class _Fused(BaseFeaturesExtractor):
     def __init__(self, observation_space: Any, settings: Policy) -> None:
-        fusion = Fusion(observation_space.spaces, settings)
+        layout = Layout()
+        features = {name: space for name, space in observation_space.items() if name not in layout.readings}
+        fusion = Fusion(features, settings, layout)
         super().__init__(observation_space, fusion.size)
         self.fusion = fusion
 

@@ -41,22 +41,22 @@ class _Shape(Settings):
     image_size: ImageSize | None
 
 
-def check_shape(num_envs: int, image_size: Sequence[int] | None) -> tuple[int, int] | None:
+def check_shape(num_envs: int, image_size: Sequence[int] | None, cameras: int = 1) -> tuple[int, int] | None:
     """Refuse a batch that is past the limits or too large for this machine, and return `image_size` as a tuple."""
     size = _Shape.checked({"num_envs": num_envs, "image_size": image_size}).image_size
-    if size and num_envs * size[0] * size[1] * 3 > MAX_FRAME_BYTES:
+    if size and num_envs * cameras * size[0] * size[1] * 3 > MAX_FRAME_BYTES:
         raise InputError(f"num_envs={num_envs} at {size[0]} × {size[1]} px is past the limit of 2 GiB of frames a step")
     require_memory(
-        batch_bytes(num_envs, size),
+        batch_bytes(num_envs, size, cameras=cameras),
         f"num_envs={num_envs}{f' at {size[0]} × {size[1]} px' if size else ''}",
         "lower num_envs or the image size",
     )
     return size
 
 
-def batch_bytes(num_envs: int, image_size: tuple[int, int] | None, workers: int = 0) -> int:
+def batch_bytes(num_envs: int, image_size: tuple[int, int] | None, workers: int = 0, cameras: int = 1) -> int:
     """About the most memory that a batch takes, in this process or shared among `workers` on this machine."""
-    pixels, workers = math.prod(image_size or [0]), min(workers, num_envs)
+    pixels, workers = cameras * math.prod(image_size or [0]), min(workers, num_envs)
     renderers = max(workers, 1) * pixels * RENDERER_BYTES_PER_PIXEL
     return renderers + workers * WORKER_BYTES + num_envs * (ENV_BYTES + FRAME_COPIES * 3 * pixels)
 
@@ -84,7 +84,7 @@ class BatchEnv(LazySpaces):
     max_episode_steps: int | None = None  # Gymnasium's time limit, in decisions, besides the task's own
 
     def __init__(self, num_envs: int, image_size: Sequence[int] | None, world: World) -> None:
-        self.image_size = check_shape(num_envs, image_size)
+        self.image_size = check_shape(num_envs, image_size, len(world.cameras))
         self.num_envs, self.layout = num_envs, Layout.of(world)
         self.single_observation_space, self.single_action_space = self.layout.space(self.image_size), action_space()
         self.metadata = {

@@ -32,7 +32,12 @@ def manual_control(action: Sequence[float], yaw_share: float = 1.0) -> ManualCon
 
 
 def sensors(attitude: Any, specific_force: Sequence[float], depth: float) -> np.ndarray:
-    """The controller's ten readings.
+    """The controller's `sensors`, from the arguments of `sensor_fields`."""
+    return np.array(list(sensor_fields(attitude, specific_force, depth).values()), np.float32)
+
+
+def sensor_fields(attitude: Any, specific_force: Sequence[float], depth: float) -> dict[str, float]:
+    """The ten readings by name, in the order of `layout["sensors"]`.
 
     Args:
         attitude: MAVLink's ATTITUDE: `roll`, `pitch`, `yaw` in radians, and `rollspeed`, `pitchspeed`, `yawspeed`.
@@ -43,20 +48,36 @@ def sensors(attitude: Any, specific_force: Sequence[float], depth: float) -> np.
     roll, pitch = attitude.roll, attitude.pitch
     vertical = np.array([-math.sin(pitch), math.sin(roll) * math.cos(pitch), math.cos(roll) * math.cos(pitch)])
     forward, right, down = np.add(specific_force, GRAVITY * vertical)
-    spin = -attitude.pitchspeed, attitude.yawspeed, -attitude.rollspeed
-    depth = max(depth, 0) if math.isfinite(depth) else depth  # the controller must see a broken reading, to stop
-    return np.array([right, -down, forward, *spin, *np.degrees([-pitch, attitude.yaw, -roll]), depth], np.float32)
+    return {
+        "acceleration_right": right,
+        "acceleration_up": -down,
+        "acceleration_forward": forward,
+        "pitch_rate": -attitude.pitchspeed,
+        "yaw_rate": attitude.yawspeed,
+        "roll_rate": -attitude.rollspeed,
+        "pitch": -math.degrees(pitch),
+        "yaw": math.degrees(attitude.yaw),
+        "roll": -math.degrees(roll),
+        "depth": max(depth, 0) if math.isfinite(depth) else depth,  # the controller must see a broken reading, to stop
+    }
 
 
-def frame(rgb: np.ndarray, field_of_view: float, layout: dict[str, Any]) -> np.ndarray:
-    """The middle of an undistorted picture, which spans `field_of_view` degrees across, as the controller knows it."""
-    height, width = layout["image_size"]
+def frame(rgb: np.ndarray, field_of_view: float, layout: dict[str, Any], camera: str | None = None) -> np.ndarray:
+    """The middle of an undistorted picture, which spans `field_of_view` degrees across, as the controller knows it.
+
+    `camera` is the name of a further camera's input, such as `down_image`.
+    """
+    (height, width), trained = layout["image_size"], layout[camera] if camera else layout
     focal = rgb.shape[1] / 2 / math.tan(math.radians(field_of_view) / 2)
-    half_width = focal * math.tan(math.radians(layout["field_of_view"]) / 2)
+    half_width = focal * math.tan(math.radians(trained["field_of_view"]) / 2)
     half, middle = np.array([half_width, half_width * height / width]), np.array([rgb.shape[1], rgb.shape[0]]) / 2
-    if (half > middle + 0.5).any():
+    if (half > middle + max(half_width / width / 2, 0.5)).any():  # a frame's sides are rounded to whole pixels
         most = 2 * math.degrees(math.atan(half_width * (middle / half).min() / focal))
-        raise ValueError(f"the controller needs a wider view: train it with camera.field_of_view={math.floor(most)}")
+        needs = f"camera.field_of_view={math.floor(most)}"
+        if half[0] <= middle[0] + 0.5:  # only the height is short
+            needs += f", or with camera.aspect={rgb.shape[1]}/{rgb.shape[0]}"
+        needs = needs.replace("camera.", f"{camera}'s ") if camera else needs
+        raise ValueError(f"the controller needs a wider view: train it with {needs}")
     half = np.minimum(half, middle)
     return np.asarray(
         Image.fromarray(rgb).resize((width, height), Image.Resampling.BOX, (*middle - half, *middle + half))

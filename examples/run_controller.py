@@ -19,21 +19,36 @@ class Autopilot:
         self.session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
         self.layout = json.loads(self.session.get_modelmeta().custom_metadata_map["layout"])
         self.state = np.zeros((1, self.layout["state_size"]), np.float32)
+        self.further = self.layout.get("further_inputs", [])
+        self.sensors = ["sensors", *(name for name in self.further if not name.endswith("_image"))]
 
-    def act(self, frame: np.ndarray, sensors: np.ndarray, reset: bool) -> np.ndarray:
+    def fields(self, sensor: str) -> list[str]:
+        """The names of the values of `sensors`, or of a further sensor such as `dvl`, in order."""
+        return [field.partition(" ")[0] for field in self.layout[sensor]]
+
+    def reading(self, sensor: str, **values: float) -> np.ndarray:
+        """A sensor's input, from its values by name."""
+        if values.keys() != set(self.fields(sensor)):
+            raise ValueError(f"{sensor} takes {', '.join(self.layout[sensor])}, not {', '.join(values)}")
+        return np.array([values[name] for name in self.fields(sensor)], np.float32)
+
+    def act(self, frame: np.ndarray, sensors: np.ndarray, reset: bool, **further: np.ndarray) -> np.ndarray:
         """Call it every `layout["decision_interval"]` seconds, with `reset` true at the start of each run.
 
+        `further` has a frame or a reading for each name in `layout["further_inputs"]`, if there is such an entry.
         The graph answers a NaN or an infinity with actions of 0. Send them: raising would leave the last thrust on.
         """
-        values = {
-            "frames": frame[None],
-            "sensors": np.asarray(sensors, np.float32)[None],
+        if further.keys() != set(self.further):
+            raise ValueError(f"the controller's further inputs are {self.further}, not {list(further)}")
+        given = {"frames": frame, "sensors": sensors, **further}
+        given |= {sensor: np.asarray(given[sensor], np.float32) for sensor in self.sensors}
+        values = {name: value[None] for name, value in given.items()} | {
             "state": self.state,
             "reset": np.array([reset]),
         }
         actions, self.state = self.session.run(None, {i.name: values[i.name] for i in self.session.get_inputs()})
         if not actions.any():
-            readings = zip(self.layout["sensors"], values["sensors"][0], strict=True)
+            readings = [pair for each in self.sensors for pair in zip(self.layout[each], given[each], strict=True)]
             faults = [f"{name} is {value}" for name, value in readings if not np.isfinite(value)]
             logging.warning("stopped: %s", ", ".join(faults) or "the state or the encoder's features are not finite")
         return actions[0]
@@ -43,7 +58,11 @@ if __name__ == "__main__":
     autopilot = Autopilot(sys.argv[1])
     # Open water at a depth of 1 m stands in for the vehicle's camera and sensors.
     frame = np.full((*(autopilot.layout["image_size"] or (0, 0)), 3), (56, 166, 166), np.uint8)
-    sensors = np.array([0, 0, 0, 0, 0, 0, 0, 0, 0, 1.0])
+    at_rest = {sensor: dict.fromkeys(autopilot.fields(sensor), 0.0) for sensor in autopilot.sensors}
+    at_rest["sensors"]["depth"] = 1.0
+    given = dict.fromkeys(autopilot.further, frame) | {
+        name: autopilot.reading(name, **at_rest[name]) for name in at_rest
+    }
     for step in range(5):
-        action = autopilot.act(frame, sensors, reset=step == 0)
+        action = autopilot.act(frame, reset=step == 0, **given)
         print(*(f"{name} {value:+.2f}" for name, value in zip(autopilot.layout["actions"], action, strict=True)))

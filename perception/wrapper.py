@@ -10,6 +10,7 @@ from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
 from envs.batch import Arrays, ResetSeed, Step, still_running, with_rows
+from envs.observation import Layout
 
 Forward = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[Arrays, np.ndarray]]
 
@@ -25,22 +26,41 @@ class PerceptionRunner:
     reads_true_box: bool
 
 
-def view(observation: Arrays, info: Arrays, reads_true_box: bool) -> np.ndarray:
-    """What a perception takes as its frames. With no camera, that has no columns."""
-    if reads_true_box:
-        return info["goal_box"]
-    return observation.get("image", observation["sensors"][:, :0])
+class Perceiver:
+    """Runs a perception on each camera of a batch, with a memory for each camera of each env."""
+
+    def __init__(self, runner: PerceptionRunner, layout: Layout, num_envs: int) -> None:
+        self._runner, self._layout = runner, layout.seen_at(runner.image_size)
+        self._states = {camera: runner.initial_state.repeat(num_envs, 0) for camera in self._layout.cameras}
+        self.spaces = self._layout.features(runner.spaces)
+
+    def views(self, observation: Arrays, info: Arrays) -> Arrays:
+        """What the perception takes as each camera's frames. With no camera, that has no columns."""
+        if self._runner.image_size:
+            return {camera: observation[camera] for camera in self._states}
+        return dict.fromkeys(
+            self._states, info["goal_box"] if self._runner.reads_true_box else observation["sensors"][:, :0]
+        )
+
+    def __call__(self, views: Arrays, envs: np.ndarray, reset: np.ndarray) -> Arrays:
+        """The features of `views`, which has a row for each of `envs`, a mask or indices."""
+        features = {}
+        for camera, state in self._states.items():
+            seen, state[envs] = self._runner.forward(views[camera], state[envs], reset)
+            features |= {self._layout.feature_key(camera, name): value for name, value in seen.items()}
+        return features
 
 
 class PerceptionWrapper(VectorWrapper):
-    """Replaces `image` with features. It goes inside `Autoreset`, so an episode's last frame keeps its memory."""
+    """Replaces frames with features. It goes inside `Autoreset`, so an episode's last frame keeps its memory."""
 
-    def __init__(self, env: VectorEnv, runner: PerceptionRunner) -> None:
+    def __init__(self, env: VectorEnv, runner: PerceptionRunner, layout: Layout) -> None:
         super().__init__(env)
         assert isinstance(env.single_observation_space, Dict)
-        self.single_observation_space = Dict({"sensors": env.single_observation_space["sensors"], **runner.spaces})
-        self._runner, self._state = runner, runner.initial_state.repeat(env.num_envs, 0)
-        self._features: Arrays = dict.fromkeys(runner.spaces)
+        self._perceiver, self._readings = Perceiver(runner, layout, env.num_envs), tuple(layout.readings)
+        readings = {key: env.single_observation_space[key] for key in self._readings}
+        self.single_observation_space = Dict({**readings, **self._perceiver.spaces})
+        self._features: Arrays = dict.fromkeys(self._perceiver.spaces)
         self._running = np.zeros(env.num_envs, bool)
 
     @property  # type: ignore[misc]
@@ -61,8 +81,8 @@ class PerceptionWrapper(VectorWrapper):
 
     def _perceive(self, observation: Arrays, info: Arrays, mask: np.ndarray, reset: bool) -> Arrays:
         if self._features and mask.any():
-            frames = view(observation, info, self._runner.reads_true_box)
-            frames = frames if mask.all() else frames[mask]
-            features, self._state[mask] = self._runner.forward(frames, self._state[mask], np.full(len(frames), reset))
+            views = self._perceiver.views(observation, info)
+            views = views if mask.all() else {camera: frames[mask] for camera, frames in views.items()}
+            features = self._perceiver(views, mask, np.full(mask.sum(), reset))
             self._features = {name: with_rows(old, mask, features[name]) for name, old in self._features.items()}
-        return {"sensors": observation["sensors"], **self._features}
+        return {key: observation[key] for key in self._readings} | self._features

@@ -8,17 +8,17 @@ from agents.policy.controller import Controller
 from agents.policy.network import Network
 from envs.batch import Arrays
 from perception.runners import runner_of
-from perception.wrapper import view
+from perception.wrapper import Perceiver
 
 
 def from_frames(controller: Controller, num_envs: int) -> Agent:
     """For envs that give frames. It sees in float32, as the exported controller does."""
     runner = runner_of(controller.perception, controller.network.log_std.device, torch.get_num_threads())
-    state, policy = runner.initial_state.repeat(num_envs, 0), from_features(controller.network, num_envs)
+    perceiver, policy = Perceiver(runner, controller.layout, num_envs), from_features(controller.network, num_envs)
 
     def agent(observation: Arrays, info: Arrays, envs: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        features, state[envs] = runner.forward(view(observation, info, runner.reads_true_box), state[envs], starts)
-        return policy({"sensors": observation["sensors"], **features}, info, envs, starts)
+        features = perceiver(perceiver.views(observation, info), envs, starts)
+        return policy({key: observation[key] for key in controller.layout.readings} | features, info, envs, starts)
 
     return agent
 

@@ -28,9 +28,11 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
     asked, settings = settings, settings.model_copy(update={"num_envs": min(settings.num_envs, settings.episodes)})
     image_size = (controller and controller.image_size) or (IMAGE_SIZE if settings.video_episodes else None)
     check_backend(settings, settings.num_envs, needs_truth=not controller or controller.perception.reads_true_box)
+    if controller:
+        controller.check_flies(settings)
     device = choose_device(settings.device)
     check_evaluation_fits(settings, controller, image_size, device)
-    check_shape(settings.num_envs, image_size)
+    check_shape(settings.num_envs, image_size, len(settings.cameras))
     agent: Agent = from_frames(controller.to(device), settings.num_envs) if controller else _piloted
     recorder, video = FlightRecorder(), VideoRecorder(settings.video_episodes, settings.num_envs)
 

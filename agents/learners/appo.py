@@ -100,7 +100,11 @@ def _config(
     spaces: Any = env.single_observation_space
     weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
     # One step longer than a report, for the masked step that carries the final value.
-    model = {"spaces": dict(spaces), "policy": settings.policy, "weights": weights, "max_seq_len": algo.rollout + 1}
+    model = {
+        "network": partial(Network, network.spaces, settings.policy, network.layout),
+        "weights": weights,
+        "max_seq_len": algo.rollout + 1,
+    }
     register_env(ENV, partial(_worker_env, factory, algo.reward_scale))
     return (
         APPOConfig()

@@ -30,7 +30,7 @@ class Module(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
 
     def setup(self) -> None:
         config: Any = self.model_config
-        self.network = Network(config["spaces"], config["policy"])
+        self.network: Network = config["network"]()
         self.network.load_state_dict({name: torch.tensor(value) for name, value in config["weights"].items()})
         self.action_dist_cls = TorchDiagGaussian
 

@@ -8,38 +8,53 @@ from torch import Tensor, nn
 from agents.policy.network import Network
 from configs.schema import InputError
 from perception.base import Perception
-from sim.sensors.inertial import INERTIAL
+from sim.world import World
 
 
 class Controller(nn.Module):
     def __init__(self, perception: Perception, network: Network) -> None:
         super().__init__()
         self.perception, self.network = perception, network
-        self.image_size = perception.image_size
+        self.image_size, self.layout = perception.image_size, network.layout
         self._perception_state = perception.initial_state(1).shape[1]
 
     def initial_state(self, count: int) -> Tensor:
-        """(count, S): the perception's memory, then the policy's."""
+        """(count, S): the perception's memory of each camera, then the policy's."""
         policy = self.network.initial_state(count)
-        return torch.cat([self.perception.initial_state(count).to(policy.device), policy], 1)
+        seen = self.perception.initial_state(count).to(policy.device)
+        return torch.cat([*[seen] * len(self.layout.cameras), policy], 1)
 
-    def forward(self, frames: Tensor, sensors: Tensor, state: Tensor, reset: Tensor) -> tuple[Tensor, Tensor]:
-        """A row that meets a NaN or an infinity anywhere gets actions of 0, and keeps the memory that it had.
+    def check_flies(self, world: World) -> None:
+        """Refuse a vehicle that cannot give what it was trained with."""
+        self.layout.check_given_by(world)
 
-        Clamps and ReLUs turn such a value into an ordinary one, so the actions alone would not show it.
+    def forward(
+        self, frames: Tensor, sensors: Tensor, state: Tensor, reset: Tensor, *further: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """`further` is in the order of `layout.further`.
+
+        A row that meets a NaN or an infinity anywhere gets actions of 0, and keeps the memory that it had. Clamps and
+        ReLUs turn such a value into an ordinary one, so the actions alone would not show it.
         """
+        layout, size = self.layout, self._perception_state
+        given = {"image": frames, "sensors": sensors, **dict(zip(layout.further, further, strict=True))}
         has_memory = _finite(state)
         before = torch.where(has_memory & ~reset[:, None], state, self.initial_state(1))
-        seen, remembered = before[:, : self._perception_state], before[:, self._perception_state :]
-        features, seen = self.perception(frames, seen, reset)
-        actions, remembered = self.network.act({"sensors": sensors, **features}, remembered, reset)
-        after = torch.cat([seen, remembered], 1)
-        floats = [each.flatten(1) for each in features.values() if each.is_floating_point()]
-        sound = (has_memory | reset[:, None]) & _finite(torch.cat([sensors, *floats, actions, after], 1))
+        observation, memories = {key: given[key] for key in layout.readings}, []
+        for at, camera in enumerate(layout.cameras):
+            features, seen = self.perception(given[camera], before[:, at * size : (at + 1) * size], reset)
+            observation |= {layout.feature_key(camera, name): value for name, value in features.items()}
+            memories.append(seen)
+        actions, remembered = self.network.act(observation, before[:, len(memories) * size :], reset)
+        after = torch.cat([*memories, remembered], 1)
+        floats = [each.flatten(1) for each in observation.values() if each.is_floating_point()]
+        sound = (has_memory | reset[:, None]) & _finite(torch.cat([*floats, actions, after], 1))
         return torch.where(sound, actions, 0.0), torch.where(sound, after, before)
 
     @torch.no_grad()
-    def act(self, frames: ArrayLike, sensors: ArrayLike, state: Tensor, reset: ArrayLike) -> tuple[np.ndarray, Tensor]:
+    def act(
+        self, frames: ArrayLike, sensors: ArrayLike, state: Tensor, reset: ArrayLike, **by_name: ArrayLike
+    ) -> tuple[np.ndarray, Tensor]:
         """One decision for N vehicles.
 
         Args:
@@ -47,25 +62,36 @@ class Controller(nn.Module):
             sensors: (N, 10), as in the env's observation.
             state: From `initial_state`, or from the last call.
             reset: (N,), true at the first decision of an episode.
+            by_name: The vehicle's further cameras and sensors, under their keys in the env's observation.
 
         Returns:
             Actions (N, 4) in [-1, 1], and the next state.
         """
-        frames, sensors, count = np.asarray(frames), np.asarray(sensors, np.float32), len(state)
-        if self.image_size and (frames.shape != (count, *self.image_size, 3) or frames.dtype != np.uint8):
-            wanted = (count, *self.image_size, 3)
-            raise InputError(f"frames must be uint8 of shape {wanted}, not {frames.dtype} of shape {frames.shape}")
-        if sensors.shape != (count, len(INERTIAL)) or not np.isfinite(sensors).all():
-            raise InputError(f"sensors must be finite numbers of shape {(count, len(INERTIAL))}")
+        count, further = len(state), self.layout.further
+        if by_name.keys() != set(further):
+            wanted, got = (", ".join(names) or "none" for names in (further, by_name))
+            raise InputError(f"this controller's further inputs are {wanted}, but it was given {got}")
+        given = {"frames": frames, "sensors": sensors, **{name: by_name[name] for name in further}}
+        arrays = [self._checked(name, values, count) for name, values in given.items()]
         reset = np.broadcast_to(np.asarray(reset, bool), count)
         if not (np.isfinite(state.cpu().numpy()).all(1) | reset).all():
             raise InputError("state must be finite numbers, from initial_state or from the last call")
-        arrays = frames, sensors, reset
-        pixels, readings, starts = (
-            torch.from_numpy(np.require(each, None, ["C", "W"])).to(state.device) for each in arrays
+        starts, pixels, readings, *others = (
+            torch.from_numpy(np.require(each, None, ["C", "W"])).to(state.device) for each in (reset, *arrays)
         )
-        actions, state = self(pixels, readings, state, starts)
+        actions, state = self(pixels, readings, state, starts, *others)
         return actions.cpu().numpy(), state
+
+    def _checked(self, name: str, values: ArrayLike, count: int) -> np.ndarray:
+        if fields := self.layout.readings.get(name):
+            readings = np.asarray(values, np.float32)
+            if readings.shape != (count, len(fields)) or not np.isfinite(readings).all():
+                raise InputError(f"{name} must be finite numbers of shape {(count, len(fields))}")
+            return readings
+        frames = np.asarray(values)
+        if self.image_size and (frames.shape != (wanted := (count, *self.image_size, 3)) or frames.dtype != np.uint8):
+            raise InputError(f"{name} must be uint8 of shape {wanted}, not {frames.dtype} of shape {frames.shape}")
+        return frames
 
 
 def _finite(values: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ RAY_BYTES = 600 * 2**20  # its own processes, besides the workers
 TORCH_BYTES = 300 * 2**20  # more for a worker that imports it
 ENCODER_BYTES_PER_PIXEL = 100  # while TinyYOLO encodes a frame; for any other encoder it is a guess
 LSTM_VALUES = 20  # that training keeps for each unit of an LSTM, at each step
-STEP_BYTES = 100  # of a rollout, besides the features: sensors, action, reward, value and so on
+STEP_BYTES = 60  # of a rollout, besides the features: action, reward, value and so on
 TRAINING_COPIES = 8  # of the weights: with gradients, the optimiser's moments, and a checkpoint on its way to disk
 MAX_GRAPH_BYTES = 2**31  # protobuf's limit
 
@@ -31,7 +31,7 @@ class Footprint(NamedTuple):
     """In bytes. All but `weights` are for one decision of one env."""
 
     weights: int = 0
-    features: int = 0  # what the perception gives
+    features: int = 0  # what the perception gives for all cameras, and the sensors' readings
     activations: int = 0  # what the network computes from them
     encoder: int = 0  # what the perception works in
     whole_batch: bool = False  # whether the perception takes all the frames at once even on a CPU
@@ -49,7 +49,8 @@ class Footprint(NamedTuple):
         pixels = 0 if isinstance(perception, Pixels) else math.prod(perception.image_size or [0])
         return cls(
             weights=sum(each.nbytes for each in network.parameters()),
-            features=sum(space.low.nbytes for space in perception.spaces.values()),
+            features=sum(space.low.nbytes for space in network.layout.features(perception.spaces).values())
+            + 4 * sum(map(len, network.layout.readings.values())),
             activations=4 * values,
             encoder=pixels * ENCODER_BYTES_PER_PIXEL,
             whole_batch=not perception.traceable,
@@ -62,11 +63,11 @@ class Footprint(NamedTuple):
 
 def check_training_fits(settings: TrainSettings, perception: Perception, device: torch.device) -> None:
     with torch.device("meta"):  # shapes alone, since the weights may be what is too large
-        each = Footprint.of(perception, Network(perception.spaces, settings.policy))
+        each = Footprint.of(perception, Network.of(perception, settings))
     algo, envs, size, workers = settings.algo, settings.num_envs, perception.image_size, _local_workers(settings)
     device = torch.device("cpu") if algo.name == "appo" else device
     evaluated = min(envs, max(settings.evaluation.episodes, settings.evaluation.final_episodes))
-    simulating = _envs_bytes(settings, size) + batch_bytes(evaluated, size)
+    simulating = _envs_bytes(settings, size) + batch_bytes(evaluated, size, cameras=len(settings.cameras))
     if algo.name == "appo" or each.whole_batch:
         simulating += workers * (TORCH_BYTES + each.weights)
     at_once = max(math.ceil(envs / algo.minibatches) * algo.rollout, envs)  # in a minibatch, or while acting
@@ -102,7 +103,8 @@ def check_export_fits(controller: Controller) -> None:
     if weights >= MAX_GRAPH_BYTES:
         raise InputError(f"{what} would pass the 2 GiB that an ONNX file can hold; {advice}")
     # The graph exists in several forms at once, and torch and ONNX Runtime each run it on three frames.
-    require_memory(PROCESS_BYTES + 5 * weights + 8 * each.activations + 4 * each.encoder, what, advice)
+    encoding = 4 * each.encoder * len(controller.layout.cameras)
+    require_memory(PROCESS_BYTES + 5 * weights + 8 * each.activations + encoding, what, advice)
 
 
 def _local_workers(settings: RunSettings) -> int:
@@ -111,7 +113,7 @@ def _local_workers(settings: RunSettings) -> int:
 
 def _envs_bytes(settings: RunSettings, size: tuple[int, int] | None) -> int:
     workers = _local_workers(settings)
-    return batch_bytes(settings.num_envs, size, workers) + RAY_BYTES * bool(workers)
+    return batch_bytes(settings.num_envs, size, workers, len(settings.cameras)) + RAY_BYTES * bool(workers)
 
 
 def _require(in_envs: int, on_device: int, device: torch.device, what: str, advice: str) -> None:

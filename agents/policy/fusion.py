@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import torch
@@ -12,8 +12,8 @@ from torch.nn import functional
 
 from agents.settings import Policy
 from configs.schema import InputError
+from envs.observation import Layout
 from sim.sensors.fields import Fields
-from sim.sensors.inertial import INERTIAL
 
 MAP_WEIGHT = 64  # a feature map of any size enters with the total variance of this many inputs
 
@@ -107,18 +107,21 @@ class Convolutions(nn.Module):
 
 
 class Fusion(nn.Module):
-    def __init__(self, spaces: Mapping[str, Box], settings: Policy) -> None:
+    """`spaces` are the features of one camera. Each camera's get readers of their own."""
+
+    def __init__(self, spaces: Mapping[str, Box], settings: Policy, layout: Layout) -> None:
         super().__init__()
-        self.direct, self.visual = nn.ModuleDict({"sensors": Readings(INERTIAL)}), nn.ModuleDict()
-        size, visual_size = Readings(INERTIAL).size, 0
-        for name, space in sorted(spaces.items()):
+        if taken := spaces.keys() & layout.readings.keys():
+            raise InputError(f"the perception may not name a feature '{taken.pop()}', which is a sensor's name")
+        direct: dict[str, Readings | Detection] = {key: Readings(fields) for key, fields in layout.readings.items()}
+        visual = {}
+        for camera, name in product(layout.cameras, sorted(spaces)):
             if name == "box":
-                self.direct[name] = Detection()
-                size += Detection.size
-            elif name != "sensors":
-                reader = _reader(name, space, settings)
-                self.visual[name] = reader
-                visual_size += reader.size
+                direct[layout.feature_key(camera, name)] = Detection()
+            else:
+                visual[layout.feature_key(camera, name)] = _reader(name, spaces[name], settings)
+        self.direct, self.visual = nn.ModuleDict(direct), nn.ModuleDict(visual)
+        size, visual_size = sum(each.size for each in direct.values()), sum(each.size for each in visual.values())
         vision_layers = settings.vision_layers if visual_size else ()
         self.vision_layers = dense(visual_size, vision_layers)
         size += (visual_size, *vision_layers)[-1]

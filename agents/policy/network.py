@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from gymnasium.spaces import Box
@@ -11,8 +11,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from agents.policy.fusion import Fusion
-from agents.settings import Policy
+from agents.settings import Policy, TrainSettings
 from envs.batch import ACTIONS
+from envs.observation import Layout
+from perception.base import Perception
 
 SHUT = -1e4  # a gate's input at which its sigmoid is 0
 
@@ -75,16 +77,23 @@ class Head(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, spaces: Mapping[str, Box], settings: Policy) -> None:
+    """`spaces` are the features of one camera, and `layout` has the cameras and sensors that it reads."""
+
+    def __init__(self, spaces: Mapping[str, Box], settings: Policy, layout: Layout) -> None:
         super().__init__()
+        self.spaces, self.layout = spaces, layout
         self.memory_size = settings.memory
-        self.fusion = Fusion(spaces, settings)
+        self.fusion = Fusion(spaces, settings, layout)
         for module in self.fusion.modules():
             if isinstance(module, nn.Linear | nn.Conv2d):
                 _initialise(module, math.sqrt(2))
         self.actor = Head(self.fusion.size, settings.memory, len(ACTIONS), gain=0.01)
         self.critic = Head(self.fusion.size, settings.memory, 1, gain=1.0)
         self.log_std = nn.Parameter(torch.full((len(ACTIONS),), settings.log_std))
+
+    @classmethod
+    def of(cls, perception: Perception, settings: TrainSettings) -> Self:
+        return cls(perception.spaces, settings.policy, Layout.of(settings).seen_at(perception.image_size))
 
     def initial_state(self, count: int) -> Tensor:
         return torch.zeros(count, 2 * self.memory_size, device=self.log_std.device)

@@ -13,6 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from agents.settings import RunSettings
 from envs.autoreset import Autoreset
 from envs.make import build
+from envs.observation import Layout
 from envs.settings import EnvSettings
 from envs.workers.cluster import ray_session
 from envs.workers.shards import ShardedEnv
@@ -43,7 +44,7 @@ class EnvFactory:
         return self.finish(build(self.settings, num_envs, self.image_size))
 
     def finish(self, env: VectorEnv) -> VectorEnv:
-        env = PerceptionWrapper(env, self.runner) if self.runner else env
+        env = PerceptionWrapper(env, self.runner, Layout.of(self.settings)) if self.runner else env
         return env if self.autoreset == AutoresetMode.DISABLED else Autoreset(env, self.autoreset)
 
 

@@ -39,11 +39,11 @@ def train(settings: TrainSettings, primary: Primary, resumed: Model | None = Non
     perception = resumed.controller.perception if resumed else perception_of(settings.vision, primary)
     check_backend(settings, settings.num_envs, perception.reads_true_box)
     check_training_fits(settings, perception, device)
-    check_shape(settings.num_envs, perception.image_size)
+    check_shape(settings.num_envs, perception.image_size, len(settings.cameras))
     if resumed:
         start = replace(resumed, settings=settings)
     else:
-        start = Model(settings, Controller(perception, Network(perception.spaces, settings.policy)), steps=0)
+        start = Model(settings, Controller(perception, Network.of(perception, settings)), steps=0)
     start.controller.network.to(device)
     if settings.resume:
         output = reopened(settings.resume, settings)

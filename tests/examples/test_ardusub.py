@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from scipy.spatial.transform import Rotation
 
+from sim.sensors.inertial import INERTIAL
 from sim.twin import Twin
 from sim.world import default_world
 
@@ -65,6 +66,7 @@ def test_an_ardusubs_messages_give_the_twins_sensors():
         attitude = SimpleNamespace(**dict(zip(names, [*angles, *spin], strict=True)))
         felt = to_world.inv().apply(TO_NED @ (state["velocity"] - velocity) / 0.2 - [0, 0, 9.80665])
         assert ardusub.sensors(attitude, felt, 11 - state["position"][1]) == approx(state["sensors"], abs=1e-4)
+    assert list(ardusub.sensor_fields(attitude, felt, 1)) == [field.name for field in INERTIAL]
 
 
 def test_a_wider_cameras_picture_is_cut_to_the_trained_view():

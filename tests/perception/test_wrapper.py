@@ -4,6 +4,7 @@ import torch
 from gymnasium.vector import AutoresetMode
 
 from envs.autoreset import Autoreset
+from envs.observation import Layout
 from perception.base import Perception, unbounded
 from perception.runners import runner_of
 from perception.wrapper import PerceptionWrapper
@@ -28,7 +29,7 @@ class Counter(Perception):
 
 def test_an_episodes_last_frame_keeps_its_memory_and_the_next_starts_without():
     bare = gymnasium.make_vec("AUVNav/Gate-v0", 2, image_size=(8, 8), autoreset_mode="Disabled")
-    env = Autoreset(PerceptionWrapper(bare, runner_of(Counter(), CPU)), AutoresetMode.SAME_STEP)
+    env = Autoreset(PerceptionWrapper(bare, runner_of(Counter(), CPU), Layout()), AutoresetMode.SAME_STEP)
     env.reset(seed=0)
     seen, ends = np.ones(2), 0
     for _ in range(20):

@@ -8,6 +8,7 @@ from agents.learners.ppo import PpoLearner
 from agents.policy.network import Memory, Network
 from agents.settings import TRAIN, TrainSettings
 from agents.training.env_factory import EnvFactory
+from envs.observation import Layout
 
 
 class Recording(VectorWrapper):
@@ -31,7 +32,7 @@ def rollout(lose=False, precision=torch.float32):
     overrides = ["task.max_steps=30", "algo.rollout=5", "policy.log_std=-5", "algo.minibatches=2"]
     settings = TrainSettings.checked(TRAIN.compose(overrides))
     torch.manual_seed(0)
-    env, network = Recording(EnvFactory(settings.env, None)(4), lose), Network({}, settings.policy)
+    env, network = Recording(EnvFactory(settings.env, None)(4), lose), Network({}, settings.policy, Layout())
     learner = PpoLearner(network, env, settings.algo, lambda: 0, precision)
     return learner.update(0.0), learner.ppo, env, network
 
@@ -78,7 +79,7 @@ def test_envs_that_also_fly_the_evaluation_finish_their_episodes_first():
 
     settings = TrainSettings.checked(TRAIN.compose(["task.max_steps=1000", "algo.rollout=2"]))
     env = OneSurfaces(EnvFactory(settings.env, None)(2))
-    learner = PpoLearner(Network({}, settings.policy), env, settings.algo, lambda: 0, torch.float32)
+    learner = PpoLearner(Network({}, settings.policy, Layout()), env, settings.algo, lambda: 0, torch.float32)
     assert learner.update(0.0).episodes == []
     env.up = 1
     with learner.evaluation_envs(4) as evaluation:

@@ -12,6 +12,7 @@ from agents.policy.network import Network
 from agents.settings import TRAIN, TrainSettings
 from configs import memory
 from configs.schema import InputError
+from envs.observation import Layout
 from perception.plain import Pixels
 
 HUGE = "vision=conv vision.image_size=[4096,4096]"
@@ -68,7 +69,7 @@ def test_weights_that_no_onnx_file_can_hold_are_refused(monkeypatch):
     allow(monkeypatch, 1000)
     perception, policy = Pixels((4096, 4096)), TrainSettings.checked(TRAIN.compose(HUGE.split())).policy
     with torch.device("meta"), pytest.raises(InputError, match="2 GiB that an ONNX file can hold"):
-        footprint.check_export_fits(Controller(perception, Network(perception.spaces, policy)))
+        footprint.check_export_fits(Controller(perception, Network(perception.spaces, policy, Layout())))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak from /proc")

@@ -2,6 +2,7 @@ import torch
 
 from agents.policy.network import Memory, Network, Sequences
 from agents.settings import TRAIN, TrainSettings
+from envs.observation import Layout
 from perception.base import BOX, unbounded
 
 
@@ -11,7 +12,7 @@ def settings(*overrides):
 
 def test_one_lstm_call_equals_stepping_through_the_resets():
     torch.manual_seed(0)
-    head = Network({"box": BOX}, settings().policy).critic
+    head = Network({"box": BOX}, settings().policy, Layout()).critic
     features, starts = torch.randn(7, 12, 64, requires_grad=True), torch.rand(7, 12) < 0.2
     memory = first = Memory(torch.randn(1, 7, 64), torch.randn(1, 7, 64))
     outputs = []
@@ -29,7 +30,7 @@ def test_one_lstm_call_equals_stepping_through_the_resets():
 
 def test_slot_order_and_empty_slots_do_not_matter():
     torch.manual_seed(0)
-    fusion = Network({"objects": unbounded(5, 9)}, settings().policy).fusion
+    fusion = Network({"objects": unbounded(5, 9)}, settings().policy, Layout()).fusion
     objects, sensors = torch.rand(3, 5, 9), torch.randn(3, 10)
     objects[:, 3:, 0] = 0
     fused = fusion({"objects": objects, "sensors": sensors})

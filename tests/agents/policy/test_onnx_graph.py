@@ -43,7 +43,7 @@ class Exported:
         settings = TrainSettings.checked(TRAIN.compose([f"vision={'none' if name in OWN else name}"]))
         perception = Own(OWN[name]) if name in OWN else perception_of(settings.vision)
         torch.manual_seed(0)
-        self.controller = Controller(perception, Network(perception.spaces, settings.policy)).eval()
+        self.controller = Controller(perception, Network.of(perception, settings)).eval()
         self.controller.network.actor.linear.weight.data.normal_(0, 0.3)  # a new policy barely reacts to anything
         self.graph = graph_of(Model(settings, self.controller, 0))
         self.session = session_of(self.graph)
