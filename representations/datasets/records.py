@@ -101,10 +101,11 @@ class Notes:
         self, edges: ArrayLike, classes: ArrayLike, identities: ArrayLike | None, places: Sequence[str]
     ) -> Labels:
         """`labels_of`, with a note of each box that it drops."""
-        rows = labels_of(edges, classes).identities
-        for at in sorted(set(range(len(places))).difference(rows.tolist())):
-            self.drop("boxes with no area inside the image", places[at])
-        return labels_of(edges, classes, identities)
+        labels = labels_of(edges, classes, identities)
+        if len(labels.boxes) < len(places):
+            for at in np.setdiff1d(range(len(places)), labels_of(edges, classes).identities):
+                self.drop("boxes with no area inside the image", places[at])
+        return labels
 
     def lines(self) -> list[str]:
         counts = (f"{what}: {len(places):,} (as {next(iter(places))})" for what, places in self._places.items())

@@ -10,14 +10,7 @@ import torch
 
 from configs.output import LAST, claimed, reopened, write_metrics
 from configs.schema import InputError
-from representations.checkpoint import (
-    detector_of,
-    from_plain,
-    load,
-    place,
-    read_plain,
-    save,
-)
+from representations.checkpoint import detector_of, from_plain, load, place, read_plain, save
 from representations.datasets.census import census
 from representations.datasets.sources import open_data
 from representations.datasets.store import Batch, Windows
