@@ -44,7 +44,7 @@ class TaskEnv(BatchEnv):
         super().__init__(backend.num_envs, backend.image_size, settings)
         self.backend, self._referee = backend, Referee(settings, backend.state, backend.poses)
         self._reward = (ProgressReward if settings.reward.passage else ThesisReward)(settings)
-        self.metadata["reward_terms"] = self._reward.terms
+        self.metadata["reward_terms"], self.metadata["stages"] = self._reward.terms, len(settings.task.stages)
         self._names = list(settings.scene.named)
         self._targets = np.array([each.prop.target for each in settings.placed if each.name], float)
         self._scores = np.cumsum([0, *(stage.points for stage in settings.task.stages)], dtype=float)

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
@@ -28,9 +28,17 @@ class Episode(NamedTuple):
     number: int  # among its env's episodes, from 0
     outcome: str
     reward: float
-    evaluation_reward: float  # the sum of 2.30; NaN where the back end cannot tell
+    terms: Mapping[str, float]  # the sum of each of `info["reward_terms"]`
     length: int  # decisions
     collided: bool | None
+    # Only in a task with several stages: whether it finished each, and their points.
+    stages: tuple[bool, ...] = ()
+    score: float = 0.0
+
+    @property
+    def evaluation_reward(self) -> float:
+        """The sum of 2.30; NaN where the back end or the reward does not give it."""
+        return self.terms.get("evaluation", math.nan)
 
 
 class Decision(NamedTuple):
@@ -52,22 +60,29 @@ class EpisodeStatistics:
     """Adds up same-step results into episodes. Those cut short by a lost worker are dropped."""
 
     def __init__(self, env: VectorEnv) -> None:
-        num_envs, terms = env.num_envs, env.metadata.get("reward_terms", ())
-        self._column = terms.index("evaluation") if "evaluation" in terms else None
+        num_envs, self._names = env.num_envs, env.metadata.get("reward_terms", ())
+        self._stages = range(env.metadata.get("stages", 1))
         self.begun = np.zeros(num_envs, int)  # episodes ended in each env, lost ones included
-        self._reward, self._evaluation, self._length = np.zeros(num_envs), np.zeros(num_envs), np.zeros(num_envs, int)
+        self._reward, self._length = np.zeros(num_envs), np.zeros(num_envs, int)
+        self._terms = np.zeros((num_envs, len(self._names)))
 
     def add(self, step: Step, stepped: np.ndarray | bool = True) -> list[Episode]:
         _, rewards, terminated, truncated, info = step
         after = info.get("final_info", info)
         self._reward += rewards
-        self._evaluation += np.nan if self._column is None else after["reward_terms"][:, self._column]
+        self._terms += after["reward_terms"] if self._names else 0
         self._length += stepped
         ended = np.flatnonzero(terminated | truncated)
         collided = after.get("collided", np.full(len(rewards), None))
-        columns = self.begun, after["outcome"], self._reward, self._evaluation, self._length, collided
-        episodes = list(map(Episode, ended.tolist(), *(column[ended].tolist() for column in columns)))
-        self._reward[ended] = self._evaluation[ended] = self._length[ended] = 0
+        begun, outcome, reward, terms, *rest = (
+            column[ended].tolist()
+            for column in (self.begun, after["outcome"], self._reward, self._terms, self._length, collided)
+        )
+        if "stages" in after:
+            rest += map(tuple, (after["stages"][ended, None] > self._stages).tolist()), after["score"][ended].tolist()
+        named = (dict(zip(self._names, sums, strict=True)) for sums in terms)
+        episodes = list(map(Episode, ended.tolist(), begun, outcome, reward, named, *rest))
+        self._reward[ended] = self._terms[ended] = self._length[ended] = 0
         self.begun[ended] += 1
         return [episode for episode in episodes if episode.outcome != Outcome.LOST]
 
@@ -162,7 +177,19 @@ def summary(episodes: Sequence[Episode]) -> dict[str, Any]:
         "evaluation_reward": None if math.isnan(evaluation) else evaluation,
         "mean_length": float(np.mean([episode.length for episode in episodes])),
         "episodes": count,
+        **_by_stage(episodes),
     }
+
+
+def _by_stage(episodes: Sequence[Episode]) -> dict[str, Any]:
+    if not episodes[0].stages:
+        return {}
+    stages, scores = zip(*((episode.stages, episode.score) for episode in episodes), strict=True)
+    return {"stages": np.mean(stages, 0).tolist(), "score": float(np.mean(scores))}
+
+
+def mean_terms(episodes: Sequence[Episode]) -> dict[str, float]:
+    return {name: sum(episode.terms[name] for episode in episodes) / len(episodes) for name in episodes[0].terms}
 
 
 def wilson(successes: int, count: int) -> tuple[float, float]:
@@ -179,4 +206,6 @@ def headline(metrics: dict[str, Any]) -> str:
         return f"outcomes unknown, {reward}"
     low, high = metrics["success_interval"]
     failures = ", ".join(f"{each} {metrics[each]:.1%}" for each in SHARES[1:])
+    if "stages" in metrics:
+        failures += f", stages {' '.join(f'{share:.0%}' for share in metrics['stages'])}, score {metrics['score']:.1f}"
     return f"success {metrics['success']:.1%} (95 % interval {low:.1%} to {high:.1%}), {failures}, {reward}"

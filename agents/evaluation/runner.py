@@ -34,7 +34,7 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
     check_evaluation_fits(settings, controller, image_size, device)
     check_shape(settings.num_envs, image_size, len(settings.cameras))
     agent: Agent = from_frames(controller.to(device), settings.num_envs) if controller else _piloted
-    recorder, video = FlightRecorder(), VideoRecorder(settings.video_episodes, settings.num_envs)
+    recorder, video = FlightRecorder(settings.task), VideoRecorder(settings.video_episodes, settings.num_envs)
 
     def watch(decision: Decision) -> None:
         recorder(decision)

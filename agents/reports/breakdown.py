@@ -11,7 +11,7 @@ from envs.tasks.outcomes import Outcome
 from sim.vehicles import Rov
 from sim.world import World
 
-BEARINGS = (0, 45, 90, 135, 180)  # degrees between the nose and the gate at the start
+BEARINGS = (0, 45, 90, 135, 180)  # degrees between the nose and the first stage's prop at the start
 BANDS = 4
 
 

@@ -58,18 +58,19 @@ def compare(pattern: str, out: Path | None, settings: Settings) -> Path:
 
 
 def _by_variant(variants: Sequence[Variant]) -> Iterator[Sequence[Any]]:
-    yield "variant", "runs", "success_low", "success_high", *MEASURES, "task"
+    yield "variant", "runs", "success_low", "success_high", *MEASURES, "task", "score"
     for variant in variants:
         _, low, high = variant.estimate("success", 1, 0)
         means = (variant.estimate(name).mean for name in MEASURES)
-        yield variant.name, len(variant.runs), low, high, *means, variant.task
+        yield variant.name, len(variant.runs), low, high, *means, variant.task, variant.estimate("score").mean
 
 
 def _by_run(variants: Sequence[Variant]) -> Iterator[Sequence[Any]]:
-    yield "run", "variant", "seed", *MEASURES, "task"
+    yield "run", "variant", "seed", *MEASURES, "task", "score"
     for variant in variants:
         for run in variant.runs:
-            yield str(run.folder), variant.name, run.seed, *(run.metrics.get(name) for name in MEASURES), variant.task
+            values = map(run.metrics.get, MEASURES)
+            yield str(run.folder), variant.name, run.seed, *values, variant.task, run.metrics.get("score")
 
 
 def _settings(variants: Sequence[Variant]) -> Iterator[Sequence[Any]]:

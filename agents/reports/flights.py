@@ -10,27 +10,40 @@ import numpy as np
 
 from agents.evaluation.episodes import Decision, Episode
 from envs.batch import ACTIONS, Arrays
+from envs.tasks.settings import Task
+from sim.sensors.inertial import ATTITUDE_AND_DEPTH, INERTIAL
 
-# What is kept of each moment, with the names of its columns. Whatever a back end does not report is NaN.
-COLUMNS = {
-    "position": ("x", "y", "z"),
-    "velocity": ("velocity_x", "velocity_y", "velocity_z"),
-    "attitude": ("pitch", "yaw", "roll", "depth"),
-    "gate_position": ("gate_x", "gate_y", "gate_z"),
-    "gate_yaw": ("gate_yaw",),
-    "gate_in_view": ("gate_in_view",),
-    "fog_density": ("fog_density",),
-    "action": tuple(f"action_{name}" for name in ACTIONS),
-    "reward": ("reward",),
-    "current": ("current_x", "current_y", "current_z"),
-}
-MOMENT = np.dtype([(name, np.float32, (len(columns),)) for name, columns in COLUMNS.items()])
+RESULTS = "env", "number", "outcome", "reward", "evaluation_reward", "length", "collided"
+
+
+def moment_of(task: Task) -> np.dtype:
+    """What is kept of each moment. Whatever a back end does not report is NaN."""
+    prop = [("position", np.float32, 3), ("yaw", np.float32), ("in_view", np.float32)]
+    return np.dtype(
+        [
+            *((name, np.float32, 3) for name in ("position", "velocity")),
+            ("attitude", [(name, np.float32) for name in ATTITUDE_AND_DEPTH]),
+            ("props", [(name, prop) for name in dict.fromkeys(stage.prop for stage in task.stages)]),
+            ("fog_density", np.float32),
+            ("action", np.float32, len(ACTIONS)),
+            ("reward", np.float32),
+            ("current", np.float32, 3),
+            *([("stages", np.float32)] if len(task.stages) > 1 else []),  # that are finished
+        ]
+    )
+
+
+def _columns(moment: np.dtype) -> Iterator[str]:
+    yield from ("x", "y", "z", "velocity_x", "velocity_y", "velocity_z", *ATTITUDE_AND_DEPTH)
+    yield from (f"{prop}_{name}" for prop in moment["props"].names or () for name in (*"xyz", "yaw", "in_view"))
+    yield from ("fog_density", *(f"action_{name}" for name in ACTIONS), "reward", "current_x", "current_y", "current_z")
+    yield from {"stages"} & set(moment.names or ())
 
 
 @dataclass(frozen=True)
 class Flight:
     episode: Episode
-    moments: np.ndarray  # (length + 1,) MOMENT; the last is the final state, and has no action or reward
+    moments: np.ndarray  # (length + 1,) as `moment_of` gives; the last is the final state, and has no action or reward
     interval: float  # s between moments
 
     @property
@@ -38,21 +51,22 @@ class Flight:
         return bool(np.isfinite(self.moments["position"][0, 0]))
 
     def measures(self) -> dict[str, float]:
-        """NaN where a measure does not apply, or the back end does not tell."""
+        """NaN where a measure does not apply, or the back end does not tell. The prop is the first stage's."""
         moments, first = self.moments, self.moments[0]
+        prop = moments["props"][moments.dtype["props"].names[0]]
         path = float(np.linalg.norm(np.diff(moments["position"], axis=0), axis=1).sum())
         direct = float(np.linalg.norm(moments["position"][-1] - first["position"]))
         changes = np.abs(np.diff(moments["action"][:-1], axis=0))
-        sightings = np.flatnonzero(moments["gate_in_view"] == 1)
-        right, _, ahead = first["gate_position"] - first["position"]
-        bearing = math.degrees(math.atan2(right, ahead)) - float(first["attitude"][1])
+        sightings = np.flatnonzero(prop["in_view"] == 1)
+        right, _, ahead = prop["position"][0] - first["position"]
+        bearing = math.degrees(math.atan2(right, ahead)) - float(first["attitude"]["yaw"])
         return {
             "seconds": self.episode.length * self.interval,
             "path_efficiency": direct / path if path > 0 else math.nan,
             "action_change": float(changes.mean()) if len(changes) else math.nan,
             "seconds_to_sighting": float(sightings[0]) * self.interval if len(sightings) else math.nan,
             "start_bearing": abs((bearing + 180) % 360 - 180),
-            "fog_density": float(first["fog_density"][0]),
+            "fog_density": float(first["fog_density"]),
             "current": float(np.linalg.norm(first["current"])),
         }
 
@@ -60,16 +74,17 @@ class Flight:
 class FlightRecorder:
     """Pass it to `run_episodes` as `watch`."""
 
-    def __init__(self) -> None:
+    def __init__(self, task: Task) -> None:
+        self._moment = moment_of(task)
         self._keys: list[np.ndarray] = []  # env and episode number of each moment
         self._moments: list[np.ndarray] = []
 
     def __call__(self, decision: Decision) -> None:
         keys = np.stack([decision.envs, decision.numbers], 1)
-        before = _moments(decision.observation["sensors"], decision.info)
-        before["action"], before["reward"] = decision.actions, decision.rewards[:, None]
+        before = self._moments_of(decision.observation["sensors"], decision.info)
+        before["action"], before["reward"] = decision.actions, decision.rewards
         self._keys += [keys, keys[decision.ended]]
-        self._moments += [before, _moments(decision.sensors_after, decision.info_after)[decision.ended]]
+        self._moments += [before, self._moments_of(decision.sensors_after, decision.info_after)[decision.ended]]
 
     def flights(self, episodes: Sequence[Episode], interval: float) -> list[Flight]:
         keys, which, counts = np.unique(np.concatenate(self._keys), axis=0, return_inverse=True, return_counts=True)
@@ -77,21 +92,23 @@ class FlightRecorder:
         by_key = dict(zip(map(tuple, keys.tolist()), runs, strict=True))
         return [Flight(episode, by_key[episode.env, episode.number], interval) for episode in episodes]
 
-
-def _moments(sensors: np.ndarray, info: Arrays) -> np.ndarray:
-    moments = np.full(len(sensors), np.nan, MOMENT)
-    moments["attitude"] = sensors[:, 6:]
-    for name in {"position", "velocity", "gate_position", "fog_density", "current"} & set(info):
-        moments[name] = info[name].reshape(len(sensors), -1)
-    if "gate_rotation" in info:
-        moments["gate_yaw"] = info["gate_rotation"][:, 1:2]
-    if "gate_box" in info:
-        moments["gate_in_view"] = info["gate_box"][:, 2:3] > 0
-    return moments
+    def _moments_of(self, sensors: np.ndarray, info: Arrays) -> np.ndarray:
+        moments = np.full(len(sensors), np.nan, self._moment)
+        for name in ATTITUDE_AND_DEPTH:
+            moments["attitude"][name] = INERTIAL.read(sensors, name)
+        for name in {"position", "velocity", "fog_density", "current", "stages"} & set(info):
+            moments[name] = info[name]
+        for name in self._moment["props"].names or ():
+            prop = moments["props"][name]
+            if f"{name}_position" in info:
+                prop["position"], prop["yaw"] = info[f"{name}_position"], info[f"{name}_rotation"][:, 1]
+            if f"{name}_box" in info:
+                prop["in_view"] = info[f"{name}_box"][:, 2] > 0
+        return moments
 
 
 def trajectory_rows(flights: Sequence[Flight]) -> Iterator[Sequence[Any]]:
-    yield "episode", "outcome", "step", "seconds", *(column for columns in COLUMNS.values() for column in columns)
+    yield "episode", "outcome", "step", "seconds", *_columns(flights[0].moments.dtype)
     for index, flight in enumerate(flights):
         values = flight.moments.view(np.float32).reshape(len(flight.moments), -1).astype(float).round(4)
         for step, row in enumerate(np.where(np.isnan(values), np.array(None), values).tolist()):
@@ -99,9 +116,13 @@ def trajectory_rows(flights: Sequence[Flight]) -> Iterator[Sequence[Any]]:
 
 
 def episode_table(flights: Sequence[Flight]) -> dict[str, np.ndarray]:
-    """One column per field of `Episode` and per measure."""
+    """A column for each of an episode's results and measures."""
     table = defaultdict(list)
     for index, flight in enumerate(flights):
-        for name, value in {"episode": index, **flight.episode._asdict(), **flight.measures()}.items():
+        episode = flight.episode
+        row = {"episode": index, **{name: getattr(episode, name) for name in RESULTS}, **flight.measures()}
+        if episode.stages:
+            row |= {"stages": sum(episode.stages), "score": episode.score}
+        for name, value in row.items():
             table[name].append(value)
     return {name: np.array(column) for name, column in table.items()}

@@ -15,7 +15,8 @@ from agents.reports.variants import Variant
 LINE = "#1d6f8b"
 COLUMNS = 6
 BARS = {
-    "evaluation_reward_per_decision": "Reward by 2.30, per decision",
+    "score": "Score",
+    "evaluation_reward_per_decision": "Reward per decision (equation 2.30)",
     "mean_length": "Episode length (decisions)",
     "training_decisions_per_second": "Training speed (decisions/s)",
     "training_seconds": "Training time (s)",
@@ -62,8 +63,9 @@ def outcomes(variants: Sequence[Variant]) -> Figure:
 
 
 def costs(variants: Sequence[Variant]) -> Figure:
-    figure, panels = _rows(variants, len(BARS))
-    for axes, (metric, title) in zip(panels, BARS.items(), strict=True):
+    bars = {metric: title for metric, title in BARS.items() if any(variant.values(metric) for variant in variants)}
+    figure, panels = _rows(variants, len(bars))
+    for axes, (metric, title) in zip(panels, bars.items(), strict=True):
         axes.barh(range(len(variants)), [variant.estimate(metric).mean or 0 for variant in variants], color="#8fc1d1")
         _seeds(axes, variants, metric)
         axes.set_title(title, fontsize=9)

@@ -12,7 +12,7 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from agents.evaluation.episodes import Episode, summary
+from agents.evaluation.episodes import Episode, mean_terms, summary
 from agents.learners import Update
 from configs.output import CURVE, atomic
 
@@ -46,6 +46,7 @@ class Progress:
             point = {name: running[name] for name in ("success", "mean_reward", "mean_length")}
             self.curve.append({"steps": self.steps, "seconds": round(self.seconds, 2), **point})
             self._write("episodes", running)
+            self._write("reward_terms", mean_terms(self._recent))
             self._write("learner", {**update.scalars, "decisions_per_second": self.steps / self.seconds})
             success = "unknown" if running["success"] is None else f"{running['success']:.0%}"
             self._bar.set_postfix_str(
@@ -74,6 +75,7 @@ class Progress:
         self._board.close()
 
     def _write(self, group: str, values: Mapping[str, Any]) -> None:
-        for name, value in values.items():
+        stages = {f"stage_{number}": share for number, share in enumerate(values.get("stages", ()), 1)}
+        for name, value in {**values, **stages}.items():
             if isinstance(value, float):
                 self._board.add_scalar(f"{group}/{name}", value, self.steps)

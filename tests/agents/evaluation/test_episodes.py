@@ -1,15 +1,9 @@
-import csv
-
 import numpy as np
 from pytest import approx
 
 from agents.evaluation.episodes import Episode, run_episodes, summary, wilson
 from agents.training.env_factory import EnvFactory
 from envs.make import env_settings
-
-
-def table(path):
-    return list(csv.DictReader(path.read_text("utf-8").splitlines()))
 
 
 def test_short_episodes_are_not_over_counted():
@@ -22,7 +16,7 @@ def test_short_episodes_are_not_over_counted():
 
 
 def test_the_metrics_by_hand():
-    episodes = [Episode(0, 0, "success", 10, 1, 20, True), Episode(1, 0, "timeout", 2, 3, 400, False)]
+    episodes = [Episode(0, 0, "success", 10, {}, 20, True), Episode(1, 0, "timeout", 2, {}, 400, False)]
     metrics = summary(episodes)
     assert [metrics[key] for key in ("success", "timeout", "collision", "mean_reward", "mean_length")] == [
         0.5,

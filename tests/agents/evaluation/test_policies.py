@@ -11,7 +11,7 @@ def test_an_episode_flies_the_same_alone_in_a_batch_or_after_another():
     model = model_file.load("pretrained")
 
     def actions(num_envs, episodes, seed):
-        env, recorder = EnvFactory(model.settings.env, (96, 96))(num_envs), FlightRecorder()
+        env, recorder = EnvFactory(model.settings.env, (96, 96))(num_envs), FlightRecorder(model.settings.task)
         results = run_episodes(env, agent, episodes, seed, recorder)
         return [flight.moments["action"][:-1] for flight in recorder.flights(results.episodes, 0.2)]
 

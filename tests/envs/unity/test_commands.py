@@ -42,7 +42,7 @@ def test_training_on_workers_ends_with_outcomes_from_the_csv(built, tmp_path):
 
 
 def test_endings_are_paired_from_the_last_backwards():
-    episodes = [Episode(env, number, "unknown", 0, 0, 1, None) for env in (0, 1) for number in (0, 1)]
+    episodes = [Episode(env, number, "unknown", 0, {}, 1, None) for env in (0, 1) for number in (0, 1)]
     success, miss = Ending(Outcome.SUCCESS, False), Ending(Outcome.MISS, True)
     # Env 0 has a past. Env 1 lost its worker in its third episode, and flew two more on the next.
     settled = _settled(
