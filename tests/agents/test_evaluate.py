@@ -1,15 +1,22 @@
 import csv
 import json
+import math
+import re
 import shutil
+from pathlib import Path
 
 import imageio_ffmpeg
 import yaml
 from pytest import approx
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from agents import evaluate, model_file
+from agents.settings import TRAIN
 from configs import command
+from configs.compose import Primary
 from representations.evaluate import PRIMARY
 
+OWN_TASK = Path(__file__).parents[2] / "examples/own_task"
 HOSTILE = "=1+1 <img src=x> $^$ café"
 
 
@@ -71,3 +78,28 @@ def test_evaluation_keeps_the_trained_scene_except_what_is_overridden(trained, t
     used = yaml.safe_load((tmp_path / "out/config.yaml").read_bytes())
     assert (used["vehicle"]["drag"], used["vehicle"]["mass"], used["task"]["max_steps"]) == (3, 20, 100)
     assert (used["water"]["fog_density"], used["water"]["sun_yaw"]) == ([2, 2], [1, 5])
+
+
+def test_a_task_of_several_stages_is_reported_by_its_own_props(trained, tmp_path):
+    stages = (
+        "[{kind:hold,prop:buoy,distance:1,seconds:1,points:30},{kind:hold,prop:buoy,distance:2,seconds:99,points:5}]"
+    )
+    task = ["task=buoy", f"task.stages={stages}", "task.max_steps=1000"]
+    brief = ["model=pilot", f"out={tmp_path}", "episodes=3", "video_episodes=0", "--config-dir", str(OWN_TASK)]
+    command.run(evaluate.main, evaluate.EVALUATE, "", task + brief)
+    metrics, (*_, last) = json.loads((tmp_path / "metrics.json").read_bytes()), table(tmp_path / "trajectories.csv")
+    assert (metrics["stages"], metrics["score"], metrics["evaluation_reward"]) == ([1, 0], 30, None)
+    assert [(row["stages"], row["score"]) for row in table(tmp_path / "episodes.csv")] == [("1", "30.0")] * 3
+    assert math.hypot(*(float(last[f"buoy_{k}"]) - float(last[k]) for k in "xyz")) == approx(2, abs=0.1)
+    assert (last["buoy_in_view"], last["stages"]) == ("1.0", "1.0")
+    assert "gate" not in re.sub('src="[^"]*"', "", (tmp_path / "report.html").read_text("utf-8")) + str(last)
+
+    primary = Primary("train", (*TRAIN.folders, str(OWN_TASK)))
+    run = trained(*task[:2], "vision=none", primary=primary)
+    assert json.loads((run / "metrics.json").read_bytes())["stages"] == [0, 0]
+    events = EventAccumulator(str(run)).Reload()
+    logged = {tag: events.Scalars(tag)[-1].value for tag in events.Tags()["scalars"]}
+    assert sum(v for tag, v in logged.items() if tag.startswith("reward_terms/")) == approx(
+        logged["episodes/mean_reward"]
+    )
+    assert {"episodes/stage_2", "evaluation/score"} <= set(logged)

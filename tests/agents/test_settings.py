@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 
 from agents.settings import TRAIN, TrainSettings
-from configs.compose import Primary
+from configs.compose import ROOT, Primary
+from configs.schema import InputError
 
 
 def settings(*overrides):
@@ -45,3 +48,53 @@ def test_the_shipped_network_suits_the_water_and_the_task(tmp_path, options, wei
     (tmp_path / "water/lake.yaml").write_text("defaults: [ocean, _self_]\nfog_density: [0.2, 0.4]")
     primary = Primary("train", (*TRAIN.folders, str(tmp_path)))
     assert primary.compose(options.split())["vision"]["weights"] == weights
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    ["task=pass", "task=reach", "task=pass algo=a2c", "algo=appo", "vision=conv", "vision=rdir", "backend=unity"],
+)
+def test_a_copy_of_one_of_our_files_gives_the_same_settings(tmp_path, chosen):
+    *others, last = chosen.split()
+    group, option = last.split("=")
+    (tmp_path / group).mkdir()
+    shutil.copy(next(ROOT.glob(f"[ae]*/{group}/{option}.yaml")), tmp_path / group / "mine.yaml")
+    copied = Primary("train", (*TRAIN.folders, str(tmp_path))).compose([*others, f"{group}=mine"])
+    ours = TRAIN.compose(chosen.split())
+    assert copied["vision"].pop("name") == ours["vision"].pop("name").replace(option, "mine")
+    assert copied == ours
+
+
+@pytest.mark.parametrize(
+    ("options", "steps", "gamma"),
+    [
+        ("task=pass", 1_500_000, 0.98),
+        ("task=pass preset=thesis", 1_500_000, 0.98),
+        ("task=pass algo=a2c", 1_500_000, 0.98),
+        ("task=pass vision=conv", 1_500_000, 0.98),
+        ("vision=conv", 1_000_000, 0.99),
+        ("algo=a2c vision=conv", 1_500_000, 0.99),
+    ],
+)
+def test_one_option_does_not_cost_another_its_budget_or_discount(options, steps, gamma):
+    chosen = settings(*options.split())
+    assert (chosen.steps, chosen.algo.gamma) == (steps, gamma)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("task=pass reward=complex", "reward=complex .* cannot teach task=pass"),
+        *(
+            (f"water=ocean vision={name}", f"python -m representations.train model={name} dataset=field")
+            for name in ("yolo", "ssdir", "detdiff")
+        ),
+    ],
+)
+def test_options_that_do_not_suit_each_other_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        settings(*options.split())
+
+
+def test_weights_of_ones_own_go_with_any_water():
+    assert settings("water=ocean", "vision=yolo", "vision.weights=mine").vision.weights == "mine"
