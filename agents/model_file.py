@@ -61,7 +61,7 @@ def load(name: str | Path, primary: Primary = TRAIN, overrides: Sequence[str] = 
     contents = read(path := _locate(name))
     settings = _settings_in(contents, path, overrides)
     try:
-        perception = perception_of(settings.vision, primary, contents["perception"])
+        perception = perception_of(settings, primary, contents["perception"])
         if layout_of(perception) != contents["layout"]:
             raise InputError(f"it was trained on {contents['layout']}, but its vision gives {layout_of(perception)}")
         network = Network.of(perception, settings)

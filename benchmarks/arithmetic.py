@@ -24,7 +24,7 @@ def limit(effort: Effort) -> Iterator[Figure]:
     yield Figure("Peak of one core, in the precision of training", mixed / 1e9, "GFLOP/s")
 
     settings = TrainSettings.checked(TRAIN.compose([]))
-    perception = perception_of(settings.vision)
+    perception = perception_of(settings)
     network = Network.of(perception, settings)
     with FlopCounterMode(display=False) as encoding:
         features, _ = perception(*example_inputs(perception, 1).values())

@@ -24,7 +24,7 @@ SECONDS = 1  # for each figure
 
 def perceived_frames(vision: str) -> float:
     """As a worker runs it."""
-    perception = perception_of(TrainSettings.checked(TRAIN.compose([f"vision={vision}"])).vision)
+    perception = perception_of(TrainSettings.checked(TRAIN.compose([f"vision={vision}"])))
     return rates(SECONDS, encoding(runner_of(perception, torch.device("cpu")).forward, perception))[0]
 
 

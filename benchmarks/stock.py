@@ -109,7 +109,7 @@ def main(deadline: float, overrides: list[str]) -> None:
     """Train until the goal or the `deadline`. The last line says when, and how far it came."""
     settings = TrainSettings.checked(TRAIN.compose(overrides))
     torch.set_num_threads(1)  # a second thread only takes its core from the envs
-    runner = runner_of(perception_of(settings.vision), torch.device("cpu"))
+    runner = runner_of(perception_of(settings), torch.device("cpu"))
     compile_kernels(EnvFactory(settings.env, runner.image_size))
     _Encoded(runner, 1).reset()
     # Forked after all has loaded, since the default way would import torch anew for each env.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from gymnasium.vector import AutoresetMode, VectorEnv
 
@@ -12,13 +12,14 @@ from configs.compose import Primary
 from configs.schema import InputError
 from envs.autoreset import Autoreset
 from envs.batch import RENDER_MODES, BatchEnv, check_shape
+from envs.frame_size import IMAGE_SIZE, check_view, shaped
 from envs.settings import EnvSettings
 from envs.single import SingleEnv
 from envs.task_env import TaskEnv
 from envs.unity import checks
 from sim.twin import Twin
 
-IMAGE_SIZE = (96, 96)
+WantedSize = Sequence[int] | Literal["auto"] | None  # "auto" is about `IMAGE_SIZE`, in the camera's shape
 
 
 def build(settings: EnvSettings, num_envs: int, image_size: Sequence[int] | None) -> BatchEnv:
@@ -55,14 +56,14 @@ def _composed(primary: Primary, overrides: tuple[str, ...]) -> EnvSettings:
     return EnvSettings.checked(primary.compose(overrides))
 
 
-def gate(image_size: Sequence[int] | None = IMAGE_SIZE, render_mode: str | None = None, **options: Any) -> SingleEnv:
+def gate(image_size: WantedSize = "auto", render_mode: str | None = None, **options: Any) -> SingleEnv:
     """`gymnasium.make("AUVNav/Gate-v0")`. The options are those of `env_settings`."""
     return SingleEnv(_made(options, 1, image_size, render_mode))
 
 
 def gate_vector(
     num_envs: int = 1,
-    image_size: Sequence[int] | None = IMAGE_SIZE,
+    image_size: WantedSize = "auto",
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     render_mode: str | None = None,
     max_episode_steps: int | None = None,
@@ -91,14 +92,15 @@ def _on_unity(build: str | Path | None = None, overrides: Sequence[str] = (), **
     return {"backend": "unity", "overrides": [f"backend.build={build or 'null'}", *overrides], **options}
 
 
-def _made(
-    options: dict[str, Any], num_envs: int, image_size: Sequence[int] | None, render_mode: str | None
-) -> BatchEnv:
+def _made(options: dict[str, Any], num_envs: int, image_size: WantedSize, render_mode: str | None) -> BatchEnv:
     if render_mode and render_mode not in RENDER_MODES:
         raise InputError(f"render_mode={render_mode}: the one mode is rgb_array")
     settings = env_settings(**options)
     check_backend(settings, num_envs)
-    env = build(settings, num_envs, image_size)
+    is_auto = isinstance(image_size, str) and image_size == "auto"
+    size = check_shape(num_envs, shaped(IMAGE_SIZE, settings.aspect) if is_auto else image_size)  # type: ignore[arg-type]
+    check_view(size, settings.aspect, "image_size's")
+    env = build(settings, num_envs, size)
     env.render_mode = render_mode
     return env
 

@@ -9,6 +9,8 @@ import torch
 from gymnasium.spaces import Box
 from torch import Tensor, nn
 
+from envs.settings import EnvSettings
+
 Features = dict[str, Tensor]
 
 BOX = Box(0.0, 1.0, (5,), np.float32)  # confidence, centre x, centre y, width, height
@@ -33,7 +35,7 @@ class Perception(nn.Module, ABC):
     spaces: dict[str, Box]
     # True if tracing `forward` captures it (no Python branches on data). Workers then run it in ONNX Runtime.
     traceable = False
-    reads_true_box = False  # if so, it gets the gate's true box (N, 4) in place of frames
+    reads_true_box = False  # if so, it gets the goal's true box (N, 4) in place of frames
 
     def initial_state(self, count: int) -> Tensor:
         """(count, S) memory at the start of an episode."""
@@ -42,6 +44,13 @@ class Perception(nn.Module, ABC):
     @abstractmethod
     def forward(self, frames: Tensor, state: Tensor, reset: Tensor) -> tuple[Features, Tensor]:
         """One step. `frames` is uint8 RGB (N, H, W, 3); where `reset` (N,) is true, `state` must be ignored."""
+
+    def in_shape(self, aspect: float) -> Self:
+        """The same perception for frames of about this width over height. By default, its size is fixed."""
+        return self
+
+    def aim(self, settings: EnvSettings) -> None:
+        """Look for the props of this task, or refuse it."""
 
     def detections(self, frames: Tensor) -> Tensor:
         """(N, K, 5) boxes to draw over a video of `frames`."""

@@ -88,6 +88,14 @@ def from_plain(plain: Any, source: str = "the model", *, diffusion: bool = True)
     return place(model, torch.device("cpu")).eval()
 
 
+def resized(model: Encoder, image_size: tuple[int, int]) -> Encoder:
+    """The same weights for frames of another size."""
+    plain = to_plain(model)
+    detector = plain["design"]["detector"]
+    detector |= {"trained_size": detector.get("trained_size", detector["image_size"]), "image_size": list(image_size)}
+    return from_plain(plain, diffusion=False)
+
+
 def place(model: Module, device: torch.device) -> Module:
     """Move a model, in the channels-last layout that makes convolutions fastest."""
     return model.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -16,7 +16,8 @@ from agents.settings import EvaluateSettings
 from agents.training.env_factory import EnvFactory, Purpose, env_seed, open_envs
 from configs.output import claimed, write_metrics
 from envs.batch import check_shape
-from envs.make import IMAGE_SIZE, check_backend
+from envs.frame_size import IMAGE_SIZE, shaped
+from envs.make import check_backend
 from envs.pilot import pilot
 from representations.training.hardware import choose_device
 
@@ -26,10 +27,11 @@ TRAJECTORIES, EPISODES, VIDEO = "trajectories.csv", "episodes.csv", "camera.mp4"
 def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple[Path, dict[str, Any]]:
     """With no controller, the pilot flies."""
     asked, settings = settings, settings.model_copy(update={"num_envs": min(settings.num_envs, settings.episodes)})
-    image_size = (controller and controller.image_size) or (IMAGE_SIZE if settings.video_episodes else None)
+    filmed = shaped(IMAGE_SIZE, settings.aspect) if settings.video_episodes else None
+    image_size = (controller and controller.image_size) or filmed
     check_backend(settings, settings.num_envs, needs_truth=not controller or controller.perception.reads_true_box)
     if controller:
-        controller.check_flies(settings)
+        controller.prepare_for(settings)
     device = choose_device(settings.device)
     check_evaluation_fits(settings, controller, image_size, device)
     check_shape(settings.num_envs, image_size, len(settings.cameras))

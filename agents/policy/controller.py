@@ -7,8 +7,9 @@ from torch import Tensor, nn
 
 from agents.policy.network import Network
 from configs.schema import InputError
+from envs.frame_size import check_view
+from envs.settings import EnvSettings
 from perception.base import Perception
-from sim.world import World
 
 
 class Controller(nn.Module):
@@ -24,9 +25,11 @@ class Controller(nn.Module):
         seen = self.perception.initial_state(count).to(policy.device)
         return torch.cat([*[seen] * len(self.layout.cameras), policy], 1)
 
-    def check_flies(self, world: World) -> None:
-        """Refuse a vehicle that cannot give what it was trained with."""
-        self.layout.check_given_by(world)
+    def prepare_for(self, settings: EnvSettings) -> None:
+        """Look for this task's props, and refuse a vehicle that cannot give what the model was trained with."""
+        self.layout.check_given_by(settings)
+        check_view(self.image_size, settings.aspect, "the model's")
+        self.perception.aim(settings)
 
     def forward(
         self, frames: Tensor, sensors: Tensor, state: Tensor, reset: Tensor, *further: Tensor

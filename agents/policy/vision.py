@@ -6,15 +6,22 @@ from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
 
-from agents.settings import TRAIN, Vision
+from agents.settings import TRAIN, TrainSettings
 from configs.compose import Primary
 from configs.schema import InputError
+from envs.frame_size import check_view
 from perception.base import Perception
 from perception.runners import check
 
 
-def perception_of(vision: Vision, primary: Primary = TRAIN, saved: Mapping[str, Any] | None = None) -> Perception:
-    """Build the perception, frozen; with `saved`, the one in a model file. `primary` adds the user's own folders."""
+def perception_of(
+    settings: TrainSettings, primary: Primary = TRAIN, saved: Mapping[str, Any] | None = None
+) -> Perception:
+    """The perception for these cameras and this task, frozen; with `saved`, the one in a model file.
+
+    `primary` adds the user's own folders.
+    """
+    vision = settings.vision
     primary = replace(TRAIN, folders=tuple(dict.fromkeys((*TRAIN.folders, *primary.folders))))
     if vision.name not in primary.groups()["vision"]:
         raise InputError(
@@ -36,5 +43,9 @@ def perception_of(vision: Vision, primary: Primary = TRAIN, saved: Mapping[str, 
         raise InputError(f"vision={vision.name}: {target} {error}") from None
 
     perception = kind(**vision.arguments) if saved is None else kind.restored(vision.arguments, saved)
+    if saved is None and settings.aspect:
+        perception = perception.in_shape(settings.aspect)
     check(perception.requires_grad_(False).eval())
+    check_view(perception.image_size, settings.aspect, f"vision={vision.name}'s")
+    perception.aim(settings)
     return perception

@@ -36,7 +36,7 @@ def train(settings: TrainSettings, primary: Primary, resumed: Model | None = Non
     keep_freed_memory()
     device = choose_device(settings.device)
     torch.manual_seed(env_seed(settings.seed, Purpose.TRAINING, resumed.steps if resumed else 0))
-    perception = resumed.controller.perception if resumed else perception_of(settings.vision, primary)
+    perception = resumed.controller.perception if resumed else perception_of(settings, primary)
     check_backend(settings, settings.num_envs, perception.reads_true_box)
     check_training_fits(settings, perception, device)
     check_shape(settings.num_envs, perception.image_size, len(settings.cameras))

@@ -58,6 +58,12 @@ class Detector(Encoder):
         """What the first layer reads."""
         return self.contrast(images) if self.contrast else self.centred(images)
 
+    def rescaled(self, boxes: Tensor) -> Tensor:
+        """For a network that gives sides as fractions of the frames it was trained on, though it judges pixels."""
+        if not (trained := self.network.trained_size):
+            return boxes
+        return boxes * boxes.new_tensor([1, 1, trained[1] / self.image_size[1], trained[0] / self.image_size[0]])
+
     def centred(self, images: Tensor) -> Tensor:
         return images
 

@@ -69,7 +69,7 @@ class Ssd(Detector):
             functional.pad(cell_centres(level), (0, 2), value=side)
             for level, side in zip(pyramid, self.network.box_sides, strict=True)
         ]
-        return squared(torch.cat(boxes), self.image_size)
+        return self.rescaled(squared(torch.cat(boxes), self.network.trained_size or self.image_size))
 
     def _match(self, defaults: Tensor, targets: Targets) -> tuple[Tensor, Tensor]:
         """For each cell (N, cells): the object that it overlaps most, and whether it answers for that object."""

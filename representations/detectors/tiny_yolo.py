@@ -61,7 +61,7 @@ class TinyYolo(Detector):
 
     def predict(self, pyramid: Pyramid) -> tuple[Tensor, Tensor]:
         logit, offset, root = self._outputs(pyramid[0])
-        return _boxes(pyramid[0], offset, root), logit.sigmoid()
+        return self.rescaled(_boxes(pyramid[0], offset, root)), logit.sigmoid()
 
     def _outputs(self, features: Tensor) -> tuple[Tensor, ...]:
         with torch.autocast(features.device.type, enabled=False):  # half precision would round boxes to pixels

@@ -21,6 +21,7 @@ class Selection(Settings):
 
 class DetectorNetwork(Settings):
     image_size: ImageSize
+    trained_size: ImageSize | None = None  # if that was another
     selection: Selection
     local_contrast: Annotated[float, Field(ge=0.1, le=255)] | None = None  # grey levels; see detectors/contrast.py
 

@@ -80,3 +80,7 @@ def test_a_wider_cameras_picture_is_cut_to_the_trained_view():
     assert np.abs(cut - trained).mean() < 0.3 * np.abs(picture(75, (48, 48)) - trained).mean()
     with pytest.raises(ValueError, match=r"camera\.field_of_view=50"):  # 2 atan(tan 40° × 9 / 16)
         ardusub.frame(np.zeros((270, 480, 3), np.uint8), 80, layout)
+    # A further camera has a view of its own. These frames have its shape, to within a quarter of a pixel.
+    layout |= {"image_size": [48, 85], "down_image": {"field_of_view": 100}}
+    cut, trained = ardusub.frame(picture(100, (1080, 1920)), 100, layout, "down_image"), picture(100, (48, 85)) / 1
+    assert np.abs(cut - trained).mean() < 0.3 * np.abs(picture(80, (48, 85)) - trained).mean()

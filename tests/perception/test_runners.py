@@ -31,7 +31,7 @@ class Counter(Perception):
 
 
 def option(name):
-    return perception_of(TrainSettings.checked(TRAIN.compose([f"vision={name}"])).vision)
+    return perception_of(TrainSettings.checked(TRAIN.compose([f"vision={name}"])))
 
 
 def staged(count):

@@ -13,7 +13,7 @@ from sim.twin import Twin
 
 
 def option(name):
-    return perception_of(TrainSettings.checked(TRAIN.compose([f"vision={name}"])).vision)
+    return perception_of(TrainSettings.checked(TRAIN.compose([f"vision={name}"])))
 
 
 def staged(count):

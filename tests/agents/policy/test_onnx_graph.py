@@ -41,7 +41,7 @@ OWN = {
 class Exported:
     def __init__(self, name):
         settings = TrainSettings.checked(TRAIN.compose([f"vision={'none' if name in OWN else name}"]))
-        perception = Own(OWN[name]) if name in OWN else perception_of(settings.vision)
+        perception = Own(OWN[name]) if name in OWN else perception_of(settings)
         torch.manual_seed(0)
         self.controller = Controller(perception, Network.of(perception, settings)).eval()
         self.controller.network.actor.linear.weight.data.normal_(0, 0.3)  # a new policy barely reacts to anything
