@@ -43,7 +43,7 @@ def stepping(num_envs: int | None, image_size: tuple[int, int] | None, **options
 def staged(count: int, image_size: tuple[int, int] | None) -> np.ndarray:
     """Frames with a gate and other objects in view."""
     twin = Twin(env_settings(), count, image_size)
-    twin.stage(np.arange(count), distractors=True, gate_shown=True)
+    twin.stage(np.arange(count), distractors=True, shown=True)
     return twin.render()
 
 

@@ -36,7 +36,7 @@ def option(name):
 
 def staged(count):
     twin = Twin(env_settings(), count, (96, 96))
-    twin.stage(np.arange(count) + 10**9, distractors=False, gate_shown=True)
+    twin.stage(np.arange(count) + 10**9, distractors=False, shown=True)
     return twin
 
 

@@ -18,7 +18,7 @@ def option(name):
 
 def staged(count):
     twin = Twin(env_settings(), count, (96, 96))
-    twin.stage(np.arange(count) + 10**9, distractors=False, gate_shown=True)
+    twin.stage(np.arange(count) + 10**9, distractors=False, shown=True)
     return twin
 
 
@@ -44,7 +44,7 @@ def test_weights_that_do_not_suit_are_refused():
         DetectorExits(None, ["box"])
     plain = checkpoint.to_plain(checkpoint.load("pretrained-rdir"))["design"]
     plain["objects"]["sequence"]["rnn"] = "bigru"
-    design = checkpoint.Design.checked(plain)
+    design = checkpoint.Architecture.checked(plain)
     both_ways = checkpoint.ObjectModel(checkpoint.build_detector(design.detector, design.classes), design.objects)
     with pytest.raises(InputError, match="future frames"):
         ObjectSlots(both_ways)
