@@ -1,4 +1,4 @@
-"""How Hydra reads an option's file. Its own reader passes over `.yml`, and after a byte-order mark, over `@package`."""
+"""How Hydra reads an option's file. Its own reader passes over `.yml`, and over `@package` after `---` or a BOM."""
 
 import io
 from pathlib import Path
@@ -33,7 +33,8 @@ class OptionFiles(ConfigSource):
         path = files_of(Path(self.path), config_path)[0]
         try:
             text = path.read_text("utf-8-sig")
-            config, header = OmegaConf.load(io.StringIO(text)), self._get_header_dict(text)
+            config = OmegaConf.load(io.StringIO(text))
+            header = self._get_header_dict(text.lstrip().removeprefix("---"))
         except UnicodeError:
             raise InputError(f"{path} is not saved as UTF-8") from None
         except yaml.MarkedYAMLError as error:

@@ -17,7 +17,9 @@ from representations.models.shipped import locate
 from representations.training.saved_run import restore_settings
 from representations.training.settings import TrainSettings
 
-PRIMARY = Primary("train", ("representations/train", "representations/networks", "representations/data", "world"))
+PRIMARY = Primary(
+    "train", ("representations/train", "representations/networks", "representations/data", "env", "world")
+)
 RESUMABLE = ("resume", "steps", "device", "precision", "data")
 
 

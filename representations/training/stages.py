@@ -84,7 +84,8 @@ def new_detector(settings: TrainSettings, dataset: Dataset) -> Detector:
     if kind == "tiny_yolo" and len(classes) > 1:
         if settings.classes:
             raise InputError("tiny_yolo detects one class; give one in classes=, or use model=yolo")
-        classes = ("gate",) if "gate" in known else (ANY_CLASS,)
+        first = settings.labels[0]  # of the scene's props
+        classes = (first,) if folded(first) in known else (ANY_CLASS,)
     return build_detector(getattr(settings, kind).network, classes)
 
 

@@ -29,8 +29,9 @@ def test_an_option_may_be_given_with_its_suffix_and_build_on_a_number(vehicle):
     assert vehicle("new.yml", {"2024.yml": HEAVY, "new.yml": "defaults: [2024]"}).mass == 35
 
 
-def test_a_file_from_notepad_keeps_its_package(vehicle):
-    text = "# @package _global_\r\ndefaults: [box@vehicle, _self_]\r\nvehicle:\r\n  mass: 35e0\r\n"
+@pytest.mark.parametrize("start", ["", "---\r\n"])
+def test_a_file_from_notepad_keeps_its_package(vehicle, start):
+    text = f"{start}# @package _global_\r\ndefaults: [box@vehicle, _self_]\r\nvehicle:\r\n  mass: 35e0\r\n"
     assert vehicle("mine", {"mine.yaml": text.encode("utf-8-sig")}).mass == 35
 
 

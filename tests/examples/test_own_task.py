@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from configs import command
-from representations import generate
+from representations import checkpoint, generate, train
 from representations.datasets.folder import read_folder
 from representations.datasets.records import edges_of
 
@@ -25,3 +25,10 @@ def test_generated_frames_label_the_buoy(dataset, tmp_path):
             redder.append(warmth[:, left:right].mean() > np.median(warmth))
     assert len(redder) >= 10
     assert np.mean(redder) > 0.8
+
+
+def test_a_detector_for_the_task_learns_the_buoy_and_its_run_resumes(tmp_path):
+    brief = [f"out={tmp_path}", "steps=1", "device=cpu", *FEW.split(), "dataset.val=4"]
+    command.run(train.main, train.PRIMARY, "", OWN_TASK + brief)
+    train.main(train.PRIMARY, [f"resume={tmp_path}", "steps=2"])
+    assert checkpoint.load(tmp_path).classes == ("buoy",)

@@ -8,6 +8,8 @@ defaults:
   - _self_
   - model: tiny_yolo
   - dataset: robosub
+  - reward: null
+  - task: null  # one brings its scene, and is what the pilot flies
   - preset: small
   - ablation: none
 
