@@ -17,7 +17,7 @@ class SingleEnv(gymnasium.Env):
     def __init__(self, batch: VectorEnv) -> None:
         self.batch, self.render_mode = batch, batch.render_mode
         self.observation_space, self.action_space = batch.single_observation_space, batch.single_action_space
-        self.metadata = {**self.metadata, "render_fps": batch.metadata["render_fps"]}
+        self.metadata = {key: value for key, value in batch.metadata.items() if key != "autoreset_mode"}
         self._running = False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Arrays, Arrays]:
