@@ -82,7 +82,7 @@ class DetectorExits(Trained):
         found = {each.label: self._class_of(each.label, each.prop is settings.gate) for each in props}
         if "box" in self.exits and (missing := [label for label, index in found.items() if index is None]):
             model = "tiny_yolo" if len(found) == 1 else "yolo"
-            only = f" classes=[{missing[0]}]" if len(found) == 1 < len(settings.labels) else ""
+            only = f" classes=[{missing[0]}]" if len(found) == 1 and missing[0] != settings.labels[0] else ""
             raise InputError(
                 f"{self._shipped_name or 'vision.weights'} has no class named {missing[0]}, only "
                 f"{', '.join(self._classes)}; train weights with `python -m representations.train model={model} "

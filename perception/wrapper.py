@@ -44,7 +44,7 @@ class Perceiver:
 
     def __call__(self, views: Arrays, envs: np.ndarray, reset: np.ndarray) -> Arrays:
         """The features of `views`, which has a row for each of `envs`, a mask or indices."""
-        features = {}
+        features: Arrays = {}
         for camera, state in self._states.items():
             seen, state[envs] = self._runner.forward(views[camera], state[envs], reset)
             features |= {self._layout.feature_key(camera, name): value for name, value in seen.items()}

@@ -69,7 +69,7 @@ def test_a_fixed_size_stays_unless_it_is_taller_than_the_view(tmp_path, monkeypa
 
 
 def test_a_box_needs_weights_that_know_the_tasks_prop(tmp_path):
-    command = "python -m representations.train model=tiny_yolo dataset=field --config-dir DIR task=buoy"
+    command = "python -m representations.train model=tiny_yolo dataset=field --config-dir DIR task=buoy`"
     for overrides in (["vision=basic-bb"], ["vision=bbox", "vision.weights=pretrained-yolo"]):
         with pytest.raises(InputError, match=f"has no class named buoy.*{command}"):
             fitted("task=buoy", *overrides)
