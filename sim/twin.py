@@ -12,6 +12,8 @@ from sim.render.meshes import models_of
 from sim.render.projection import lens_of, measure
 from sim.render.renderer import Renderer
 from sim.render.water_randomisation import CONDITIONS, OPTICS, draw_optics, optics_ranges_of
+from sim.sensors.camera import FAULTLESS
+from sim.sensors.camera_faults import FaultyCamera
 from sim.shapes import Mesh
 from sim.state import PROP, STATE
 from sim.world import World
@@ -38,11 +40,17 @@ class Twin:
     `World.cameras`.
 
     With `image_size=None` there are no frames, and boxes are those of the cameras' shape. `clutter` is more things to
-    draw, which come last in `poses` and stay hidden until the caller stands them there.
+    draw, which come last in `poses` and stay hidden until the caller stands them there. Without `camera_faults`, a
+    frame always shows `state` as it is now, through the rated lens.
     """
 
     def __init__(
-        self, world: World, num_envs: int, image_size: tuple[int, int] | None, clutter: Sequence[Mesh] = ()
+        self,
+        world: World,
+        num_envs: int,
+        image_size: tuple[int, int] | None,
+        clutter: Sequence[Mesh] = (),
+        camera_faults: bool = False,
     ) -> None:
         self.world, self.num_envs, self.image_size = world, num_envs, image_size
         placed, surface = world.placed, world.scene.pool.surface
@@ -58,11 +66,16 @@ class Twin:
 
         self.dynamics = Dynamics(world, self.state, self.poses)
         self._layout, self._placements = placement.layout_of(world)
-        shape = image_size or (1, world.aspect or 1)
-        self._lenses = {key: lens_of(camera, surface, shape) for key, camera in world.cameras.items()}
-        self._renderers = {
-            key: Renderer(world.scene, models, lens, image_size) for key, lens in self._lenses.items() if image_size
-        }
+        self._renderers, self._views, self._faulty = {}, {}, []
+        shape, interval = image_size or (1, world.aspect or 1), world.scene.decision_interval
+        for number, (key, camera) in enumerate(world.cameras.items()):
+            lens, faults = lens_of(camera, surface, shape), camera.faults(world.vehicle.camera_faults)
+            self._views[key] = self.state, np.repeat(lens, num_envs)
+            if camera_faults and faults != FAULTLESS:
+                self._faulty.append(faulty := FaultyCamera(faults, self.state, lens, interval, number))
+                self._views[key] = faulty.shots, faulty.lenses
+            if image_size:
+                self._renderers[key] = Renderer(world.scene, models, lens, image_size)
 
     def reset(self, mask: np.ndarray | None, seeds: ArrayLike) -> None:
         """Start a new episode in the masked envs. `seeds` has one entry for every env."""
@@ -73,6 +86,8 @@ class Twin:
             self.state, self.conditions, self.poses, mask, seeds, self._layout, self._placements, self._models
         )
         self.dynamics.reset(mask, seeds)
+        for camera in self._faulty:
+            camera.reset(mask, seeds)
         if self._optics_ranges and self.optics is not None:
             draw_optics(self.optics, mask, seeds, *self._optics_ranges)
 
@@ -84,14 +99,16 @@ class Twin:
 
     def step(self, actions: ArrayLike, mask: np.ndarray | None = None) -> None:
         """Run one decision. `actions` is (N, 4): forward, right, up, yaw right."""
-        self.dynamics.step(self._each(actions, np.float64, 4), self._mask(mask))
+        self.dynamics.step(self._each(actions, np.float64, 4), mask := self._mask(mask))
+        for camera in self._faulty:
+            camera.step(mask)
 
     def render(self, mask: np.ndarray | None = None, camera: str = FRONT) -> np.ndarray:
         """The masked envs' frames, as a new (count, height, width, 3) uint8 array."""
         if not self._renderers:
             raise ValueError("this twin has no camera: give it an image_size")
         chosen = self._mask(mask).nonzero()[0]
-        return self._renderers[camera].frames(chosen, self.state, self.poses, self.conditions, self.optics)
+        return self._renderers[camera].frames(chosen, *self._views[camera], self.poses, self.conditions, self.optics)
 
     def readings(self) -> dict[str, np.ndarray]:
         """What the sensors in the vehicle's list read, by their kind."""
@@ -120,7 +137,8 @@ class Twin:
 
     def _measure(self, chosen: np.ndarray, count: int, camera: str) -> tuple[np.ndarray, np.ndarray]:
         where, distances = np.zeros((len(chosen), count, 4), np.float32), np.zeros((len(chosen), count))
-        measure(chosen, self.state, self.poses, self._lenses[camera], self._models, self._faces, where, distances)
+        states, lenses = self._views[camera]
+        measure(chosen, states, self.poses, lenses, self._models, self._faces, where, distances)
         return where, distances
 
     def _mask(self, mask: np.ndarray | None) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, ValidationInfo, field_validator
 
 from configs.schema import Settings
-from sim.quantities import NonNegativeRange, Point, PositiveRange, Range, Size, ordered
-from sim.sensors.camera import NamedCamera
+from sim.quantities import NonNegativeRange, Point, PositiveRange, Range, ShareRange, Size, ordered
+from sim.sensors.camera import FAULTLESS, CameraFaults, NamedCamera
 from sim.sensors.dvl import Dvl
 from sim.sensors.inertial import InertialErrors
 
@@ -25,6 +25,7 @@ class Vehicle(Settings):
     # Beside the front camera, the inertial unit and the depth gauge. Each adds a key to the observation.
     cameras: Annotated[tuple[NamedCamera, ...], Field(max_length=8)] = ()
     sensors: tuple[Dvl, ...] = ()
+    camera_faults: CameraFaults = FAULTLESS
 
     @field_validator("cameras", "sensors")
     @classmethod
@@ -136,6 +137,10 @@ class Rov(Vehicle):
     current: NonNegativeRange
     noise: InertialErrors
     bias: InertialErrors
+    # A description that leaves these out is still trained on what a real vehicle does.
+    dead_band: ShareRange = (0, 0.05)  # a smaller command gives no thrust
+    attitude_error: Annotated[float, Field(ge=0, le=10)] = 1  # degrees: the deviation of the autopilot's pitch and roll
+    camera_faults: CameraFaults = CameraFaults()
 
     # Each check reads the fields above it, which are missing from `info.data` if they were refused themselves.
 

@@ -1,13 +1,11 @@
 """The inner loop of a vehicle with thrusters, after ArduSub's Stabilize mode: it holds the hull level, turns it at the
-rate asked for, and gives the thrust that is left to the other three actions.
+rate asked for, and mixes that with the other three actions.
 
-It knows the true attitude and the rated vehicle, but nothing that was drawn for the episode.
+It knows the rated vehicle and its own estimate of the attitude, but nothing that was drawn for the episode.
 """
 
-import math
-
 from sim.kernel import Record, part
-from sim.vectors import Axes, Vec, add, clamp, dot, put, scale, times, vec
+from sim.vectors import Axes, Vec, add, axes_of, clamp, put, scale, times, turned_with, vec
 
 WINDUP = 0.5  # the most that an error may add up to, in rad or rad s
 
@@ -15,16 +13,18 @@ WINDUP = 0.5  # the most that an error may add up to, in rad or rad s
 @part
 def steer(rov: Record, design: Record, axes: Axes, omega: Vec, thrust: Vec, yaw: float) -> tuple[Vec, Vec]:
     """Move the thrusters on by one physics step, and return their force and torque in the body frame."""
-    turning, pushing = _torque(rov, design, axes, omega, yaw), times(thrust, vec(design.most_force))
-    # Attitude comes first. The push is scaled as a whole, so that saturation does not bend its direction.
-    share = 1.0
+    estimate = turned_with(axes, axes_of(rov.false_level))
+    turning, pushing = _torque(rov, design, estimate, omega, yaw), times(thrust, vec(design.most_force))
+    # As in ArduSub's vectored frames, the vertical and the horizontal demands are each scaled down as a whole.
+    most_vertical = most_horizontal = 1.0
     for k in range(len(design.mixer)):
-        held, asked = _commands(design.mixer[k], turning, pushing)
-        share = min(share, (1.0 - held * math.copysign(1.0, asked)) / max(abs(asked), 1e-12))
+        vertical, horizontal = _commands(design.mixer[k], turning, pushing)
+        most_vertical, most_horizontal = max(most_vertical, abs(vertical)), max(most_horizontal, abs(horizontal))
     force = torque = (0.0, 0.0, 0.0)
     for k in range(len(design.mixer)):
-        held, asked = _commands(design.mixer[k], turning, pushing)
-        rov.throttle[k] += rov.response * (held + share * asked - rov.throttle[k])
+        vertical, horizontal = _commands(design.mixer[k], turning, pushing)
+        command = clamp(vertical / most_vertical + horizontal / most_horizontal, -1.0, 1.0)
+        rov.throttle[k] += rov.response * ((command if abs(command) >= rov.dead_band else 0.0) - rov.throttle[k])
         effect, output = design.effect[k], rov.throttle[k] * rov.strength[k]
         force, torque = add(force, scale(vec(effect), output)), add(torque, scale(vec(effect[3:]), output))
     return force, torque
@@ -32,7 +32,9 @@ def steer(rov: Record, design: Record, axes: Axes, omega: Vec, thrust: Vec, yaw:
 
 @part
 def _commands(mixer: Record, torque: Vec, force: Vec) -> tuple[float, float]:
-    return clamp(dot(vec(mixer[3:]), torque), -1.0, 1.0), dot(vec(mixer), force)
+    """One thruster's command for heave, pitch and roll, and that for sway, surge and yaw."""
+    (sway, heave, surge), (pitch, yaw, roll) = times(vec(mixer), force), times(vec(mixer[3:]), torque)
+    return heave + pitch + roll, sway + surge + yaw
 
 
 @part

@@ -29,7 +29,7 @@ def box_design_of(box: Box) -> BoxDesign:
     return BoxDesign(
         (inverse, inverse, inverse),
         (pitch, yaw, roll),
-        **box.model_dump(exclude={"size", "mass", "cameras", "sensors"}),
+        **box.model_dump(include=set(BoxDesign._fields)),
     )
 
 

@@ -11,13 +11,12 @@ from sim.kernel import Record, kernel, part, record
 from sim.physics.attitude_control import steer
 from sim.physics.contact import Hull
 from sim.random import normal, scrambled, uniform, within
-from sim.sensors.inertial import INERTIAL, spoil
-from sim.vectors import Vec, add, cross, put, scale, sub, times, to_body, to_world, vec
+from sim.sensors.inertial import GRAVITY, INERTIAL, misjudge, spoil
+from sim.vectors import Vec, add, cross, from_euler, put, put_axes, scale, sub, times, to_body, to_world, vec
 from sim.vehicles import MAX_DELAY, MAX_THRUSTERS, Allocation, Rov
 
 Action = tuple[float, float, float, float]  # forward, right, up, yaw right
 
-GRAVITY = 9.81
 _STREAM = np.uint64(0x524F56)  # keeps the vehicle's draws apart from those of the layout, which has the same seed
 
 # One env's vehicle in one episode.
@@ -34,6 +33,8 @@ ROV = np.dtype(
         ("delay", np.int64),
         ("current", float, 3),  # world frame, m/s
         ("bias", float, len(INERTIAL)),
+        ("dead_band", float),
+        ("false_level", float, (3, 3)),  # the axes, in the body frame, that the autopilot takes for the hull's
         # The rest change as it flies.
         ("orders", float, (MAX_DELAY + 1, 4)),  # the latest actions, newest first
         ("throttle", float, MAX_THRUSTERS),  # -1 to 1
@@ -52,7 +53,7 @@ def design_of(rov: Rov, physics_step: float) -> Record:
     arrays = ("added_mass", "linear_drag", "quadratic_drag", "noise", "bias")
     return record(
         {
-            **rov.model_dump(exclude={"thrusters", "cameras", "sensors"}),
+            **rov.model_dump(exclude={"thrusters", "cameras", "sensors", "camera_faults"}),
             **{name: getattr(rov, name).array() for name in arrays},
             **allocation._asdict(),
             # Thrusters that answer within a step need no making up for, and the late feedback would make them swing.
@@ -90,7 +91,19 @@ def launch(rovs: np.ndarray, states: np.ndarray, mask: np.ndarray, seeds: np.nda
         put(rov.current, (speed * math.sin(bearing), 0.0, speed * math.cos(bearing)))
         for k in range(len(rov.bias)):
             rov.bias[k] = design.bias[k] * normal(rov)
+        _draw_faults(rov, design)
         spoil(states[i].sensors, rov.bias, design.noise, rov)
+
+
+@part
+def _draw_faults(rov: Record, design: Record) -> None:
+    """From a stream of their own, so that they change nothing else of an episode."""
+    usual, rov.random = rov.random, scrambled(rov.random)
+    rov.dead_band = within(rov, design.dead_band)
+    pitch, roll = design.attitude_error * normal(rov), design.attitude_error * normal(rov)
+    put_axes(rov.false_level, from_euler(pitch, 0.0, roll))
+    misjudge(rov.bias, pitch, roll)
+    rov.random = usual
 
 
 @part

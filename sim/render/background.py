@@ -48,6 +48,18 @@ def basin_of(pool: Pool) -> Record:
 
 
 @part
+def widened(into: Record, rays: Record, factor: float) -> Record:
+    """A tile's rays through a lens that sees this many times as far to the side."""
+    if factor == 1:
+        return rays
+    for k in range(TILE):
+        x, y, z = rays.x[k] * f32(factor), rays.y[k] * f32(factor), rays.z[k]
+        inverse = ONE / np.sqrt(x * x + y * y + z * z)
+        into.x[k], into.y[k], into.z[k] = x * inverse, y * inverse, z * inverse
+    return into
+
+
+@part
 def cast(hits: Record, rays: Record, eye: Frame, basin: Record, sun: Vec, sight: float) -> None:
     """Fill in one tile. What lies beyond `sight` metres may be left out."""
     x, y, z = eye.origin

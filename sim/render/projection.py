@@ -52,6 +52,7 @@ def lens_of(camera: Camera, surface: float, image_size: tuple[float, float]) -> 
             "near": camera.near,
             "half_width": half_width,
             "half_height": half_width * height / width,
+            "widening": 1,  # of these against the rated lens, whose rays are worked out once
             "focal": width / 2 / half_width,  # pixels
             # The last frame of an emergence is taken from just under the surface.
             "ceiling": surface - 0.01,
@@ -183,7 +184,7 @@ def measure(
     chosen: np.ndarray,
     states: np.ndarray,
     poses: np.ndarray,
-    lens: Record,
+    lenses: np.ndarray,
     models: np.ndarray,
     faces: np.ndarray,
     boxes: np.ndarray,
@@ -191,6 +192,7 @@ def measure(
 ) -> None:
     """Fill zeroed (N, M, 4) `boxes` and (N, M) `distances` for the first M props of the N `chosen` envs."""
     for n, i in enumerate(chosen):
+        lens = lenses[i]
         eye = eye_of(states[i], lens)
         for m in range(boxes.shape[1]):
             model, frame = models[m], seen_from(eye, poses[i, m])

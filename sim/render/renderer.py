@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from sim.kernel import Record, kernel, part
-from sim.render.background import HITS, basin_of, cast, rays_of
+from sim.render.background import HITS, RAYS, basin_of, cast, rays_of, widened
 from sim.render.exposure import expose, grain, store
 from sim.render.faces import View, draw_faces, mirrored, view_of
 from sim.render.light import light_of
@@ -28,16 +28,22 @@ class Renderer:
 
     def __init__(self, scene: Scene, models: Models, lens: Record, image_size: tuple[int, int]) -> None:
         self._size, rays = image_size, rays_of(lens, image_size)
-        self._constants = lens, rays, basin_of(scene.pool), models.models, models.faces, scene.physics_step, grain()
+        self._constants = rays, basin_of(scene.pool), models.models, models.faces, scene.physics_step, grain()
         canvas = aligned(4 * len(rays) * TILE, np.float32).reshape(4, -1)  # red, green, blue and distance
-        self._scratch = canvas, aligned(1, HITS), aligned(1, LOOKS), np.empty(len(models.models))
+        self._scratch = canvas, aligned(1, RAYS), aligned(1, HITS), aligned(1, LOOKS), np.empty(len(models.models))
 
     def frames(
-        self, chosen: np.ndarray, states: np.ndarray, poses: np.ndarray, water: np.ndarray, optics: np.ndarray | None
+        self,
+        chosen: np.ndarray,
+        states: np.ndarray,
+        lenses: np.ndarray,
+        poses: np.ndarray,
+        water: np.ndarray,
+        optics: np.ndarray | None,
     ) -> np.ndarray:
         """The frames of the envs whose indices are `chosen`, as a new (count, height, width, 3) uint8 array."""
         frames = np.empty((len(chosen), *self._size, 3), np.uint8)
-        _draw(frames, chosen, states, poses, water, optics, *self._constants, *self._scratch)
+        _draw(frames, chosen, states, lenses, poses, water, optics, *self._constants, *self._scratch)
         return frames
 
 
@@ -60,10 +66,10 @@ def _draw(
     frames: np.ndarray,
     chosen: np.ndarray,
     states: np.ndarray,
+    lenses: np.ndarray,
     poses: np.ndarray,
     conditions: np.ndarray,
     all_optics: np.ndarray | None,
-    lens: Record,
     rays: np.ndarray,
     basin: Record,
     models: np.ndarray,
@@ -71,17 +77,18 @@ def _draw(
     physics_step: float,
     grains: np.ndarray,
     canvas: np.ndarray,
+    spare_rays: np.ndarray,
     hits: np.ndarray,
     looks: np.ndarray,
     ranges: np.ndarray,
 ) -> None:
     _, height, width, _ = frames.shape
     for n in range(len(chosen)):
-        i = chosen[n]
+        i, lens = chosen[n], lenses[chosen[n]]
         eye, optics, steps = eye_of(states[i], lens), _row(all_optics, i), states[i].steps
         light = light_of(conditions[i], optics, basin.surface - eye.origin[1], steps * physics_step)
         for t in range(len(rays)):
-            cast(hits[0], rays[t], eye, basin, light.sun, light.sight)
+            cast(hits[0], widened(spare_rays[0], rays[t], lens.widening), eye, basin, light.sun, light.sight)
             shade(canvas, TILE * t, looks[0], hits[0], eye.origin, lens.focal, basin, light, optics)
         view = view_of(eye, light, height, width)
         for layer in range(1 if all_optics is None else 0, 2):  # reflections lie behind everything

@@ -2,10 +2,27 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveFloat
+from pydantic import AfterValidator, Field, PositiveFloat
 
 from configs.schema import Settings
-from sim.quantities import Aspect, Name, Point
+from sim.quantities import Aspect, Name, Point, ShareRange, ordered
+
+MAX_LATENCY = 2  # s
+Age = Annotated[float, Field(ge=0, le=MAX_LATENCY)]
+Latency = Annotated[tuple[Age, Age], AfterValidator(ordered)]
+Deviation = Annotated[float, Field(ge=0, le=30)]
+
+
+class CameraFaults(Settings):
+    """Each is drawn once for an episode: uniformly from a range, or from a normal distribution with this deviation."""
+
+    latency: Latency = (0, 0.45)  # s: a frame's age
+    dropout: ShareRange = (0, 0.35)  # the share of frames that are lost, so that the last one is seen again
+    rotation: tuple[Deviation, Deviation, Deviation] = (3, 2, 2)  # degrees of pitch, yaw and roll
+    field_of_view: Annotated[float, Field(ge=0, le=0.3)] = 0.03  # as a share of it
+
+
+FAULTLESS = CameraFaults(latency=(0, 0), dropout=(0, 0), rotation=(0, 0, 0), field_of_view=0)
 
 
 class Camera(Settings):
@@ -14,6 +31,14 @@ class Camera(Settings):
     field_of_view: Annotated[float, Field(ge=5, le=150)]
     aspect: Aspect | None = None  # of the real camera's picture
     near: PositiveFloat
+    # In place of the vehicle's `camera_faults`, for this camera.
+    latency: Latency | None = None
+    dropout: ShareRange | None = None
+
+    def faults(self, usual: CameraFaults) -> CameraFaults:
+        return usual.model_copy(
+            update={"latency": self.latency or usual.latency, "dropout": self.dropout or usual.dropout}
+        )
 
 
 class NamedCamera(Camera):

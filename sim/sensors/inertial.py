@@ -12,6 +12,7 @@ from sim.random import normal
 from sim.sensors.fields import Field, Fields
 from sim.vectors import Vec, axes_of, clamp, put, to_body, to_euler, vec, wrap
 
+GRAVITY = 9.81
 INERTIAL = Fields(
     (
         *(Field(f"acceleration_{axis}", "m/s^2", -1000, 1000, scale=2, clip=5) for axis in ("right", "up", "forward")),
@@ -64,6 +65,15 @@ def _fill(sensors: np.ndarray, acceleration: Vec, rates: Vec, rotation: Vec, dep
         sensors[_ACCELERATION + k], sensors[_RATES + k] = acceleration[k], rates[k]
     sensors[_PITCH], sensors[_YAW], sensors[_ROLL] = rotation
     sensors[_DEPTH] = depth
+
+
+@part
+def misjudge(bias: np.ndarray, pitch: float, roll: float) -> None:
+    """Add an error of the attitude estimate, in degrees. Gravity is then taken out of the acceleration askew."""
+    bias[_PITCH] += pitch
+    bias[_ROLL] += roll
+    bias[_ACCELERATION] -= GRAVITY * math.sin(math.radians(roll))
+    bias[_ACCELERATION + 2] += GRAVITY * math.sin(math.radians(pitch))
 
 
 @part

@@ -14,7 +14,9 @@ from sim.twin import Twin
 from sim.world import default_world
 
 ardusub = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "examples/ardusub.py")))
-EXACT = [f"vehicle.{kind}={{acceleration:0,spin:0,angle:0,depth:0}}" for kind in ("noise", "bias")]
+EXACT = [f"vehicle.{kind}={{acceleration:0,spin:0,angle:0,depth:0}}" for kind in ("noise", "bias")] + [
+    "vehicle.attitude_error=0"
+]
 TO_NED = np.array([[0, 0, 1], [1, 0, 0], [0, -1, 0]])
 
 

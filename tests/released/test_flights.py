@@ -14,14 +14,24 @@ from representations.generate import PRIMARY
 
 RECORDED = np.load(Path(__file__).parent / "4cfb121/flights.npz")
 OWN = Path(__file__).parents[2] / "examples/own_vehicle"
+# What the released version did not have. Its mixer saturated otherwise, so the thrusters are not driven that hard.
+FREE_CHANGES = ["reward.passage.action_change=0"]
+FAULTLESS = [
+    *FREE_CHANGES,
+    "vehicle.factors.drag=[0.5,1.5]",
+    "vehicle.dead_band=[0,0]",
+    "vehicle.attitude_error=0",
+    "vehicle.camera_faults={latency:[0,0],dropout:[0,0],rotation:[0,0,0],field_of_view:0}",
+]
+OWN_VEHICLE = {"vehicle": "turtle", "camera": "bow", "gate": "hoop", "config_dir": OWN}
 CASES = {
     "complex": {},
     "position": {"reward": "position"},
     "velocity": {"reward": "velocity"},
     "noangvel": {"reward": "noangvel"},
-    "pass": {"task": "pass"},
-    "field": {"task": "pass", "vehicle": "bluerov2", "water": "ocean"},
-    "own": {"task": "pass", "vehicle": "turtle", "camera": "bow", "gate": "hoop", "config_dir": OWN},
+    "pass": {"task": "pass", "overrides": FREE_CHANGES},
+    "field": {"task": "pass", "vehicle": "bluerov2", "water": "ocean", "overrides": FAULTLESS},
+    "own": {"task": "pass", **OWN_VEHICLE, "overrides": FAULTLESS},
 }
 STRIDE = 12  # decisions between the recorded states, and a quarter of those between the recorded frames
 KEYS = "position", "velocity", "gate_position", "gate_rotation", "gate_box", "collided"

@@ -28,7 +28,7 @@ factors:  # on the values above, drawn apart for each axis and thruster
   mass: [0.8, 1.2]  # and added mass
   inertia: [0.8, 1.2]  # and added inertia
   thrust: [0.8, 1.2]
-  drag: [0.5, 1.5]
+  drag: [0.2, 1.5]
 buoyancy: [-2, 2]  # N left after trimming; positive floats
 lag: [0.05, 0.15]  # s: the thrusters' time constant
 delay: [0, 1]  # whole decisions before an action takes effect
@@ -36,3 +36,4 @@ current: [0, 0.3]  # m/s, level and from any side
 # Standard deviations, in m/s², rad/s, degrees and m. Noise is drawn for each reading, and bias for each episode.
 noise: {acceleration: 0.05, spin: 0.005, angle: 1, depth: 0.02}
 bias: {acceleration: 0.05, spin: 0.005, angle: 1, depth: 0.02}
+# Optional: dead_band, attitude_error, camera_faults, and further cameras and sensors. docs/field.md has them.

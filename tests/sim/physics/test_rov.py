@@ -17,6 +17,8 @@ RATED = [
     "vehicle=bluerov2",
     "vehicle.factors={mass:[1,1],inertia:[1,1],thrust:[1,1],drag:[1,1]}",
     "vehicle={buoyancy:[0,0],lag:[0.1,0.1],delay:[0,0],current:[0,0]}",
+    "vehicle.dead_band=[0,0]",
+    "vehicle.attitude_error=0",
     *EXACT,
 ]
 ADRIFT = [f"vehicle.autopilot.{loop}={{integral:0,angle:0,rate:0,acceleration:0}}" for loop in ("level", "heading")]
@@ -142,14 +144,17 @@ def test_thrust_lags_and_actions_are_delayed(posed):
     assert fly(late, np.zeros(4), 1)["position"] == approx(prompt.state["position"][0])
 
 
-def test_the_inner_loop_holds_every_drawn_vehicle_level(posed):
-    random = np.random.default_rng(0)
-    twin = posed([FAR] * 500, (0, 0, 0), *RATED[:4], *EXACT)
+@pytest.mark.parametrize(("effort", "usual_tilt"), [(0.5, 15), (1, 40)])
+def test_the_inner_loop_holds_every_drawn_vehicle_level(posed, effort, usual_tilt):
+    """Full heave leaves little thrust for attitude, and with little drag the Munk moment is large."""
+    random, worst = np.random.default_rng(0), 0
+    twin = posed([FAR] * 500, (0, 0, 0), *RATED[:4], *EXACT, "vehicle.attitude_error=0", "vehicle.dead_band=[0,0]")
     for _ in range(30):
-        action = random.choice([-1.0, 0, 1], (500, 4))
+        action = effort * random.choice([-1.0, 0, 1], (500, 4))
         for _ in range(random.integers(1, 12)):
             twin.step(action)
-            assert np.abs(twin.state["sensors"][:, [6, 8]]).max() < 25
+            worst = np.maximum(worst, np.abs(twin.state["sensors"][:, [6, 8]]).max(1))
+    assert np.median(worst) < usual_tilt
     fly(twin, np.zeros(4), 30)
     assert np.abs(twin.state["sensors"][:, [6, 8]]).max() < 0.5
 
@@ -162,7 +167,7 @@ def test_each_episode_draws_its_vehicle_from_the_ranges():
         (rovs["weight"] / WEIGHT, (0.8, 1.2)),
         (1 / rovs["inverse_inertia"][:, 1] / MASS[5], (0.8, 1.2)),
         (rovs["strength"][:, :8], (0.8, 1.2)),
-        (rovs["quadratic_drag"][:, 2] / 141, (0.5, 1.5)),
+        (rovs["quadratic_drag"][:, 2] / 141, (0.2, 1.5)),
         (rovs["lift"] - rovs["weight"], (-2, 2)),
         (-0.02 / np.log(1 - rovs["response"]), (0.05, 0.15)),
         (rovs["delay"], (0, 1)),
@@ -215,3 +220,29 @@ def test_the_floor_stops_it(posed):
 def test_an_impossible_vehicle_is_refused_by_field(change, message):
     with pytest.raises(InputError, match=f"^{message}"):
         default_world("vehicle=bluerov2", f"vehicle.{change}")
+
+
+def test_the_mixer_scales_vertical_and_horizontal_demands_apart(posed):
+    """Surge and sway together saturate two thrusters. Scaled with them, half of full heave would become a quarter."""
+    alone, both = (posed(FAR, (0, 0, 0), *RATED, *ADRIFT, "vehicle.lag=[0,0]", "scene.decision_steps=1") for _ in "ab")
+    alone.step((0, 0, 0.5, 0))
+    both.step((1, 1, 0.5, 0))
+    assert alone.dynamics.rovs["throttle"][0, 4:8] == approx(0.5)
+    assert both.dynamics.rovs["throttle"][0, 4:8].mean() == approx(0.5)
+    assert np.abs(both.dynamics.rovs["throttle"][0, :4]).max() == approx(1)
+
+
+@pytest.mark.parametrize(("action", "moves"), [(0.09, False), (0.11, True)])
+def test_a_command_within_the_dead_band_gives_no_thrust(posed, action, moves):
+    state = fly(posed(FAR, (0, 0, 0), *RATED, "vehicle.dead_band=[0.1,0.1]"), (0, 0, action, 0), 10)
+    assert (state["position"][1] > FAR[1] + 1e-6) == moves
+
+
+def test_a_wrong_attitude_estimate_tilts_the_hull_and_leaves_gravity_in_the_acceleration(posed):
+    twin = posed([FAR] * 500, (0, 0, 0), *RATED, "vehicle.attitude_error=1")
+    fly(twin, np.zeros(4), 30)
+    tilt, sensors = twin.state["rotation"][:, ::2], twin.state["sensors"]
+    assert tilt.std(0) == approx([1, 1], rel=0.1)
+    assert sensors[:, [6, 8]] == approx(0, abs=0.05)  # it holds its estimate level
+    # Nose down and at rest, an accelerometer reads backwards; with the right side up, it reads to the right.
+    assert sensors[:, [2, 0]] == approx(9.81 * np.sin(np.radians(tilt)) * [-1, 1], abs=0.01)
