@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, Positiv
 from configs.compose import Primary
 from configs.schema import InputError, Seed, Settings, Share
 from envs.settings import EnvSettings, NumEnvs
+from representations.training.settings import Optimiser
 
 FOLDERS = ("agents", "env", "world")
 TRAIN = Primary("train", FOLDERS)
@@ -35,6 +36,7 @@ def _pool_only(model: str, *, _root_: DictConfig) -> str:
 
 OmegaConf.register_new_resolver("pool_or_field", _pool_or_field)
 OmegaConf.register_new_resolver("pool_only", _pool_only)
+OmegaConf.register_new_resolver("if", lambda condition, then, otherwise: then if condition else otherwise)
 OmegaConf.register_new_resolver("largest", lambda entries: max(entries.values()))
 
 
@@ -67,6 +69,7 @@ class Policy(Settings):
     convolutions: Annotated[tuple[tuple[Width, Width, Width], ...], Field(min_length=1, max_length=32)]
     convolution_output: Width
     log_std: Annotated[float, Field(ge=-10, le=3)]
+    estimates: bool = False
 
 
 class Algo(Settings):
@@ -88,6 +91,27 @@ class Algo(Settings):
 
     def learning_rate_at(self, progress: float) -> float:
         return self.learning_rate * (1 - (1 - self.final_learning_rate_share) * min(progress, 1))
+
+
+class LossWeights(Settings):
+    action: PositiveFloat
+    change: NonNegativeFloat
+    done: NonNegativeFloat
+    truth: NonNegativeFloat
+
+
+class Imitation(Settings):
+    share: Annotated[float, Field(gt=0, le=1)]
+    demonstration: Annotated[float, Field(gt=0, le=1)]
+    coast: Annotated[float, Field(ge=2, le=60)]
+    replay_megabytes: PositiveFloat
+    reuse: Annotated[float, Field(ge=1, le=1000)]
+    sequences: PositiveInt
+    learning_rate: PositiveFloat
+    optimiser: Optimiser
+    weights: LossWeights
+    critic_updates: Annotated[int, Field(ge=0)]
+    reinforcement_rate: PositiveFloat
 
 
 class Placement(Settings):
@@ -142,8 +166,23 @@ class TrainSettings(RunSettings):
     precision: Literal["auto", "float32", "bfloat16"] | None = None  # older runs have none, and are float32
     policy: Policy
     algo: Algo
+    teacher: bool
+    imitation: Imitation | None = None
     preset: dict[str, Any]
     evaluation: Evaluation
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imitates_only_a_teacher(cls, values: Any) -> Any:
+        return values if values.get("teacher") else {**values, "imitation": None}
+
+    @model_validator(mode="after")
+    def _can_be_taught(self) -> Self:
+        if self.teacher and (self.algo.name == "appo" or self.backend.name != "twin"):
+            raise ValueError("teacher=true needs backend=twin, and algo=ppo or a2c")
+        if self.teacher != self.policy.estimates:
+            raise ValueError("policy.estimates is learnt from a teacher, so it follows teacher=")
+        return self
 
     @model_validator(mode="after")
     def _appo_has_workers(self) -> Self:

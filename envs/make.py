@@ -26,7 +26,7 @@ def build(settings: EnvSettings, num_envs: int, image_size: Sequence[int] | None
     """A batch on the settings' back end, with no autoreset."""
     size = check_shape(num_envs, image_size)
     if settings.backend.name == "twin":
-        return TaskEnv(Twin(settings, num_envs, size), settings)
+        return TaskEnv(Twin(settings, num_envs, size, camera_faults=True), settings)
     # Imported here so that the twin's workers never load gRPC.
     if settings.backend.protocol == "api7":
         from envs.unity.api7 import Api7Env

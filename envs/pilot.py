@@ -44,7 +44,7 @@ def steer(observation: Arrays, info: Arrays, level: np.ndarray, climb: np.ndarra
     current, pace = info.get("current", np.zeros(3)), _pace(handling)
     level = _attainable(level, _level(current), handling)
     wanted = np.stack([level.imag, np.clip(climb, -CRUISE * pace / 2, CRUISE * pace / 2), level.real], -1)
-    flow, error = _in_hull(wanted - current, nose), _in_hull(wanted - info["velocity"], nose)
+    flow, error = in_hull(wanted - current, nose), in_hull(wanted - info["velocity"], nose)
     drag = flow * (handling["linear_drag"] + handling["quadratic_drag"] * np.abs(flow))
     right, up, forward = np.moveaxis(drag + VELOCITY_GAIN * pace[..., None] * error / handling["acceleration"], -1, 0)
     excess = np.maximum(np.maximum(np.abs(right), np.abs(forward)), 1)
@@ -82,6 +82,6 @@ def _level(vectors: np.ndarray) -> np.ndarray:
     return vectors[..., 2] + 1j * vectors[..., 0]
 
 
-def _in_hull(vectors: np.ndarray, nose: np.ndarray) -> np.ndarray:
+def in_hull(vectors: np.ndarray, nose: np.ndarray) -> np.ndarray:
     level = _level(vectors) / nose
     return np.stack([level.imag, vectors[..., 1], level.real], -1)

@@ -45,7 +45,7 @@ class TaskEnv(BatchEnv):
         self.backend, self._referee = backend, Referee(settings, backend.state, backend.poses)
         self._reward = (ProgressReward if settings.reward.passage else ThesisReward)(settings)
         self.metadata["reward_terms"], self.metadata["stages"] = self._reward.terms, len(settings.task.stages)
-        self._names = list(settings.scene.named)
+        self._names, self._coasts = list(settings.scene.named), settings.task.coast > 0
         self._targets = np.array([each.prop.target for each in settings.placed if each.name], float)
         self._scores = np.cumsum([0, *(stage.points for stage in settings.task.stages)], dtype=float)
         self._frames: Arrays = dict.fromkeys(self.layout.cameras if self.image_size else ())
@@ -66,6 +66,7 @@ class TaskEnv(BatchEnv):
     def _advance(self, actions: np.ndarray, running: np.ndarray) -> Step:
         self.backend.step(actions, running)
         goals, progress = self._referee.judge(running), self._referee.progress
+        progress["action"] = actions
         rewards, terms = self._reward(self.backend.state, self.backend.poses, progress, running)
         codes = progress["outcome"] * running
         return self._observe(running), rewards, codes >= SUCCESS, codes == TIMEOUT, self._info(running, goals, terms)
@@ -93,6 +94,8 @@ class TaskEnv(BatchEnv):
             "goal": goals,
             **self._truth,
         }
+        if self._coasts:
+            info["done"] = progress["done"].copy()
         boxes = [info[f"{self._names[prop]}_box"] for prop in self._referee.props]
         if len(boxes) == 1:
             return {**info, "goal_box": boxes[0]}

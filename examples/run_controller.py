@@ -19,6 +19,7 @@ class Autopilot:
         self.session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
         self.layout = json.loads(self.session.get_modelmeta().custom_metadata_map["layout"])
         self.state = np.zeros((1, self.layout["state_size"]), np.float32)
+        self.done = False  # it holds the task finished, and gives actions of 0 until the next reset
         self.further = self.layout.get("further_inputs", [])
         self.sensors = ["sensors", *(name for name in self.further if not name.endswith("_image"))]
 
@@ -46,8 +47,11 @@ class Autopilot:
             "state": self.state,
             "reset": np.array([reset]),
         }
-        actions, self.state = self.session.run(None, {i.name: values[i.name] for i in self.session.get_inputs()})
-        if not actions.any():
+        results = self.session.run(None, {i.name: values[i.name] for i in self.session.get_inputs()})
+        outputs = {each.name: result for each, result in zip(self.session.get_outputs(), results, strict=True)}
+        actions, self.state = outputs["actions"], outputs["next_state"]
+        self.done = bool(outputs.get("done", [0])[0] >= 0.5)
+        if not (actions.any() or self.done):
             readings = [pair for each in self.sensors for pair in zip(self.layout[each], given[each], strict=True)]
             faults = [f"{name} is {value}" for name, value in readings if not np.isfinite(value)]
             logging.warning("stopped: %s", ", ".join(faults) or "the state or the encoder's features are not finite")

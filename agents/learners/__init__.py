@@ -12,6 +12,7 @@ class Update(NamedTuple):
     decisions: int
     episodes: list[Episode]  # those that ended meanwhile
     scalars: dict[str, float]  # losses and the like
+    milestone: bool = False  # it ends a phase of training, whose result is worth an evaluation
 
 
 class Learner(Protocol):

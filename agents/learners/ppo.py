@@ -17,6 +17,7 @@ from agents.learners import Update
 from agents.learners.optimiser import optimiser_of
 from agents.learners.sb3_env import Sb3Env
 from agents.learners.sb3_internals import Sb3Policy, WholeEnvBuffer
+from agents.learners.threads import one_thread
 from agents.policy.fusion import Convolutions
 from agents.policy.network import Network
 from agents.settings import Algo
@@ -118,20 +119,9 @@ class _RecurrentPpo(RecurrentPPO):
 
     def collect_rollouts(self, *args: Any, **kwargs: Any) -> bool:
         # Autocast keeps its rounded weights until the outermost block ends, so this one rounds them once a rollout.
-        with _one_thread(), torch.autocast(self.device.type, enabled=False):
+        with one_thread(), torch.autocast(self.device.type, enabled=False):
             return super().collect_rollouts(*args, **kwargs)
 
     def train(self) -> None:
-        with _one_thread() if self.light else nullcontext():
+        with one_thread() if self.light else nullcontext():
             super().train()
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """For many small calls, in which other threads would only wait for each other."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)

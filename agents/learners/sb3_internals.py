@@ -65,14 +65,10 @@ class Sb3Policy(RecurrentActorCriticPolicy):
         return values, spread.log_prob(actions).sum(1), spread.entropy().sum(1)
 
     def prepare(self, observation: Mapping[str, Tensor]) -> dict[str, Tensor]:
-        """The fusion's inputs, with the vectors that its layers read as they are already in their precision."""
-        prepared = self.network.fusion.prepare(observation)
-        return {name: part.to(self.precision) if part.ndim == 2 else part for name, part in prepared.items()}
+        return self.network.prepare(observation, self.precision)
 
     def _fused(self, prepared: Mapping[str, Tensor]) -> Tensor:
-        """Only these layers are rounded. In bfloat16, an LSTM's cell could not gather small changes."""
-        with torch.autocast(self.log_std.device.type, torch.bfloat16, enabled=self.precision == torch.bfloat16):
-            return self.network.fusion.fuse(prepared).float()
+        return self.network.fuse(prepared, self.precision)
 
     def _spread(self, means: Tensor) -> Normal:
         return Normal(means, self.network.log_std.exp(), validate_args=False)

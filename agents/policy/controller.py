@@ -31,6 +31,10 @@ class Controller(nn.Module):
         check_view(self.image_size, settings.aspect, "the model's")
         self.perception.aim(settings)
 
+    def done(self, state: Tensor) -> np.ndarray | None:
+        """(N,) the probability that the task is finished, from the state after `act`; None if it never learnt that."""
+        return state[:, -1].cpu().numpy() if self.network.estimator else None
+
     def forward(
         self, frames: Tensor, sensors: Tensor, state: Tensor, reset: Tensor, *further: Tensor
     ) -> tuple[Tensor, Tensor]:

@@ -75,6 +75,7 @@ def check_training_fits(settings: TrainSettings, perception: Perception, device:
         TRAINING_COPIES * each.weights
         + envs * algo.rollout * (each.features + STEP_BYTES)
         + at_once * (each.features + each.activations)
+        + (_replay_bytes(settings, each.features + STEP_BYTES) if settings.imitation else 0)
     )
     what = f"training {each.weights // 4:,} weights with num_envs={envs}{_at(size)}"
     advice = "lower num_envs, algo.rollout, workers, or the size of the frames or of the policy"
@@ -105,6 +106,15 @@ def check_export_fits(controller: Controller) -> None:
     # The graph exists in several forms at once, and torch and ONNX Runtime each run it on three frames.
     encoding = 4 * each.encoder * len(controller.layout.cameras)
     require_memory(PROCESS_BYTES + 5 * weights + 8 * each.activations + encoding, what, advice)
+
+
+def _replay_bytes(settings: TrainSettings, decision_bytes: int) -> int:
+    """It holds two rollouts at least, and never more than are flown."""
+    assert settings.imitation
+    rollout = settings.num_envs * settings.algo.rollout * decision_bytes
+    return rollout + max(
+        rollout, min(int(settings.imitation.replay_megabytes * 2**20), settings.steps * decision_bytes)
+    )
 
 
 def _local_workers(settings: RunSettings) -> int:

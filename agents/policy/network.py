@@ -14,8 +14,11 @@ from agents.policy.fusion import Fusion
 from agents.settings import Policy, TrainSettings
 from envs.batch import ACTIONS
 from envs.observation import Layout
+from envs.teacher import ESTIMATES
 from perception.base import Perception
 
+DONE = 0.5  # the probability from which a task counts as done
+NOT_DONE = -4.0  # the logit that an untrained network gives
 SHUT = -1e4  # a gate's input at which its sigmoid is 0
 
 # `Head.unroll` widens one matrix, so cuDNN copies a few small weights in each call.
@@ -66,14 +69,18 @@ class Head(nn.Module):
         return self.linear(outputs), Memory(*after)
 
     def unroll(self, sequences: Sequences, memory: Memory) -> Tensor:
-        """Outputs (N × T, outputs), env by env, from one call of the LSTM."""
+        """Outputs (N × T, outputs), env by env."""
+        return self.linear(self.recall(sequences, memory))
+
+    def recall(self, sequences: Sequences, memory: Memory) -> Tensor:
+        """The LSTM's own outputs (N × T, size), env by env, from one call of it."""
         inputs, recurrent, *biases = self.lstm.parameters()
         # A gap's mark shuts the input and forget gates, which leaves the cell and the output at exactly 0.
         shut = inputs.new_tensor([SHUT, SHUT, 0, 0]).repeat_interleave(self.lstm.hidden_size)
         weights = [torch.cat([inputs, shut[:, None]], 1), recurrent, *biases]
         first = [part.masked_fill(sequences.fresh[None, :, None], 0) for part in memory]
         outputs, *_ = torch.lstm(sequences.inputs, first, weights, True, 1, 0.0, True, False, False)
-        return self.linear(outputs.flatten(0, 1).index_select(0, sequences.slots))
+        return outputs.flatten(0, 1).index_select(0, sequences.slots)
 
 
 class Network(nn.Module):
@@ -90,19 +97,41 @@ class Network(nn.Module):
         self.actor = Head(self.fusion.size, settings.memory, len(ACTIONS), gain=0.01)
         self.critic = Head(self.fusion.size, settings.memory, 1, gain=1.0)
         self.log_std = nn.Parameter(torch.full((len(ACTIONS),), settings.log_std))
+        # From the actor's memory: the logit of the task being done, and the rest of what a teacher knows.
+        self.estimator = nn.Linear(settings.memory, 1 + ESTIMATES) if settings.estimates else None
+        if self.estimator:
+            nn.init.constant_(self.estimator.bias[:1], NOT_DONE)
 
     @classmethod
     def of(cls, perception: Perception, settings: TrainSettings) -> Self:
         return cls(perception.spaces, settings.policy, Layout.of(settings).seen_at(perception.image_size))
 
     def initial_state(self, count: int) -> Tensor:
-        return torch.zeros(count, 2 * self.memory_size, device=self.log_std.device)
+        """The actor's memory, and then the probability that the task is done if it estimates that."""
+        return torch.zeros(count, 2 * self.memory_size + bool(self.estimator), device=self.log_std.device)
 
     def act(self, observation: Mapping[str, Tensor], state: Tensor, reset: Tensor) -> tuple[Tensor, Tensor]:
-        """The likeliest actions (N, 4), and the actor's memory as one (N, 2 × size) tensor."""
-        memory = Memory(*(part.contiguous() for part in state[None].split(self.memory_size, 2)))
-        means, memory = self.actor(self.fusion(observation), memory, reset)
-        return means.clamp(-1, 1), torch.cat(memory, 2)[0]
+        """The likeliest actions (N, 4), and the next state. Once it holds the task done, they are 0 until a reset."""
+        hidden, cell, *done = (part.contiguous() for part in state[None].split(self.memory_size, 2))
+        means, memory = self.actor(self.fusion(observation), Memory(hidden, cell), reset)
+        actions, state = means.clamp(-1, 1), torch.cat(memory, 2)[0]
+        if not self.estimator:
+            return actions, state
+        estimate = self.estimator(memory.hidden[0])[:, :1].sigmoid()
+        probability = torch.where((done[0][0] >= DONE) & ~reset[:, None], done[0][0], estimate)
+        return torch.where(probability < DONE, actions, 0.0), torch.cat([state, probability], 1)
+
+    def prepare(self, observation: Mapping[str, Tensor], precision: torch.dtype) -> dict[str, Tensor]:
+        """For training: the fusion's inputs, with the vectors that its layers read as they are already rounded."""
+        return {
+            name: part.to(precision) if part.ndim == 2 else part
+            for name, part in self.fusion.prepare(observation).items()
+        }
+
+    def fuse(self, prepared: Mapping[str, Tensor], precision: torch.dtype) -> Tensor:
+        """Only these layers are rounded. In bfloat16, an LSTM's cell could not gather small changes."""
+        with torch.autocast(self.log_std.device.type, torch.bfloat16, enabled=precision == torch.bfloat16):
+            return self.fusion.fuse(prepared).float()
 
     def is_finite(self) -> bool:
         return all(parameter.isfinite().all() for parameter in self.parameters())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from agents.model_file import Model
 from agents.policy.controller import Controller
@@ -28,7 +28,8 @@ def graph_of(model: Model) -> bytes:
     check_export_fits(controller)
     example = _random_inputs(controller, controller.initial_state(2), np.ones(2, bool), np.random.default_rng(0))
     inputs = {name: torch.from_numpy(values) for name, values in example.items()}
-    graph = onnx.load_from_string(traced(controller, inputs, ("actions", "next_state")))
+    outputs = "actions", "next_state", *["done"] * bool(controller.network.estimator)
+    graph = onnx.load_from_string(traced(_WithDone(controller) if "done" in outputs else controller, inputs, outputs))
     for name in ("frames", *controller.layout.cameras[1:]):
         cast_first(graph.graph, name)
     graph.graph.output[0].type.tensor_type.shape.dim[1].dim_value = len(ACTIONS)
@@ -36,6 +37,16 @@ def graph_of(model: Model) -> bytes:
     onnx.helper.set_model_props(graph, {"layout": json.dumps(_layout(model))})
     _check(graph.SerializeToString(), controller)
     return graph.SerializeToString()
+
+
+class _WithDone(nn.Module):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self.controller = controller
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        actions, state = self.controller(*inputs)
+        return actions, state, state[:, -1]
 
 
 def _layout(model: Model) -> dict[str, Any]:

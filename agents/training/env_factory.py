@@ -43,6 +43,11 @@ class EnvFactory:
     def __call__(self, num_envs: int) -> VectorEnv:
         return self.finish(build(self.settings, num_envs, self.image_size))
 
+    @property
+    def bare(self) -> "EnvFactory":
+        """For the envs that `finish` takes."""
+        return EnvFactory(self.settings, self.image_size, autoreset=AutoresetMode.DISABLED)
+
     def finish(self, env: VectorEnv) -> VectorEnv:
         env = PerceptionWrapper(env, self.runner, Layout.of(self.settings)) if self.runner else env
         return env if self.autoreset == AutoresetMode.DISABLED else Autoreset(env, self.autoreset)
@@ -62,8 +67,7 @@ def open_envs(
             with ThreadPoolExecutor(1) as background:
                 background.map(import_module, preload)
                 ray = stack.enter_context(ray_session(min(run.workers, run.num_envs), run.ray_address))
-            bare = EnvFactory(factory.settings, factory.image_size, autoreset=AutoresetMode.DISABLED)
-            remote = bare if perceive_here else factory
+            remote = factory.bare if perceive_here else factory
             env: VectorEnv = ShardedEnv(ray, remote, run.num_envs, run.workers, run.worker_timeout, run.worker_restarts)
             env = factory.finish(env) if perceive_here else env
         else:
@@ -76,8 +80,9 @@ def second_batch(first: VectorEnv, factory: EnvFactory, num_envs: int) -> Vector
     """More envs like those that `open_envs` gave, in the same processes."""
     if not isinstance(shards := first.unwrapped, ShardedEnv):
         return factory(num_envs)
-    second = shards.beside(num_envs)
-    return second if first is shards else factory.finish(second)
+    return (
+        shards.beside(factory, num_envs) if first is shards else factory.finish(shards.beside(factory.bare, num_envs))
+    )
 
 
 def compile_kernels(factory: EnvFactory) -> None:

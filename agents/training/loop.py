@@ -72,7 +72,8 @@ class TrainingLoop:
             progress.note_update(update)
             before, self.steps = self.steps, progress.steps
             # An evaluation just short of the end would only repeat the last one.
-            if self.steps // interval > before // interval and settings.steps - self.steps > interval / 2:
+            due = self.steps // interval > before // interval and settings.steps - self.steps > interval / 2
+            if due or (update.milestone and self.steps < settings.steps):
                 self._select(learner, progress)
             if time.monotonic() - saved > SAVE_SECONDS:
                 self._save_last(learner, progress)

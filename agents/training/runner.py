@@ -11,7 +11,9 @@ from typing import Any
 import torch
 
 from agents.learners import Learner
+from agents.learners.imitation import Imitation
 from agents.learners.ppo import PpoLearner
+from agents.learners.taught import TaughtLearner
 from agents.model_file import BEST, LAST, Model
 from agents.policy.controller import Controller
 from agents.policy.footprint import check_training_fits
@@ -77,7 +79,15 @@ def _learner(loop: TrainingLoop, device: torch.device) -> Iterator[Learner]:
         runner = runner_of(perception, CPU)
     factory = EnvFactory(settings.env, perception.image_size, runner)
     precision = choose_precision(settings.precision or "float32", device)
-    with open_envs(settings, factory, here, preload=["torch._dynamo"]) as env:  # which any optimiser imports
+    network, seed, flown = loop.controller.network, loop.training_seed, factory
+    if settings.imitation:  # a student learns what being done looks like by flying on
+        task = settings.task.model_copy(update={"coast": settings.imitation.coast})
+        flown = replace(factory, settings=settings.env.model_copy(update={"task": task}))
+    with open_envs(settings, flown, here, preload=["torch._dynamo"]) as env:  # which any optimiser imports
         # A second set of Unity players would double their memory, and the editor is a single one.
         second = partial(second_batch, env, factory) if settings.backend.name == "twin" else None
-        yield PpoLearner(loop.controller.network, env, settings.algo, loop.training_seed, precision, second)
+        ppo = PpoLearner(network, env, settings.algo, seed, precision, second)
+        if settings.teacher:
+            yield TaughtLearner(network, Imitation(network, env, settings, seed, precision), ppo, settings)
+        else:
+            yield ppo

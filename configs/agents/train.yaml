@@ -14,14 +14,15 @@ defaults:
 # can pass over them, and not under their own names. These values suit a field task.
 suggested:
   train:
-    steps: {task: 1_500_000, algo: 0, vision: 0}  # the largest entry counts
+    steps: {task: "${if:${teacher},1_000_000,1_500_000}", algo: 0, vision: 0}  # the largest entry counts
+    teacher: true
     workers: 12
-    num_envs: 384
+    num_envs: ${if:${teacher},256,384}
     rollout: 32
-    minibatches: 12
+    minibatches: ${if:${teacher},8,12}
     gamma: 0.98  # the reward is dense, so a short horizon learns fastest
     gae_lambda: 0.92
-    evaluation: {interval: 500_000, episodes: 384, final_episodes: 1000}
+    evaluation: {interval: "${if:${teacher},1_000_000,500_000}", episodes: 384, final_episodes: 1000}
 
 out: null  # a new folder under runs/
 resume: null  # a run's folder
@@ -37,11 +38,25 @@ precision: auto  # of the layers before the LSTM: float32, bfloat16, or auto: th
 policy:
   vision_layers: []  # after a feature map, before it joins the sensors
   layers: ${preset.layers}
-  memory: 64
+  memory: ${if:${teacher},128,64}
   object_width: 64
   convolutions: [[16, 8, 4], [32, 4, 2], [32, 3, 1]]  # filters, kernel, stride
   convolution_output: 128
-  log_std: -0.3
+  log_std: ${if:${teacher},-2.5,-0.3}
+  estimates: ${teacher}  # whether the task is done, where the goal is, and how it moves
+teacher: ${suggested.train.teacher}  # imitate the pilot first
+imitation:
+  share: 0.88  # of the steps; the rest are the algorithm's
+  demonstration: 0.08  # the share of the imitation over which the student takes over from the teacher
+  coast: 2.4  # s that an episode goes on after its success
+  replay_megabytes: 600
+  reuse: 8  # times that a decision is learnt from
+  sequences: 32  # envs' rollouts in a batch
+  learning_rate: 0.004
+  optimiser: {name: muon, weight_decay: 0.05, ramp: 0.02, decay: 0.7, max_gradient: 1}
+  weights: {action: 1, change: 0.3, done: 0.2, truth: 0.3}
+  critic_updates: 4  # the algorithm's first, in which the actor stands still
+  reinforcement_rate: 0.1  # multiplies algo.learning_rate after those
 evaluation:
   interval: ${suggested.train.evaluation.interval}  # decisions
   episodes: ${suggested.train.evaluation.episodes}  # each time, to choose model.pt

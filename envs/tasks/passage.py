@@ -48,8 +48,8 @@ class Pass(Stage):
             "counting": counting @ 2 ** np.arange(len(counting)),  # the bits of `outside` that it takes to miss
             "aims": ways.aims,
             "rooms": ways.rooms,
-            # The target stands for a lone opening. Of several, each way through stands for its own.
-            "bowls": ways.aims if prop.openings else np.tile((0, -passage.below), (len(ways.aims), 1)),
+            # The target stands for a lone way through. Of several, each stands for itself.
+            "bowls": ways.aims if prop.openings or len(ways.aims) > 1 else [(0, -passage.below)],
             "behind": passage.behind,
             "entry": half_thickness(solids) + settings.vehicle.size[2] / 2,
             "standoff": max(viewing_distance(prop, aside, settings) for aside, _ in ways.aims),

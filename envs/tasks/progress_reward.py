@@ -6,6 +6,7 @@ import numpy as np
 
 from envs.settings import EnvSettings
 from envs.tasks.outcomes import MISS
+from envs.tasks.referee import is_paid
 from sim.kernel import Record, columns, kernel, part, record
 from sim.vectors import axes_of, to_body, turn_towards, vec
 
@@ -13,7 +14,17 @@ from sim.vectors import axes_of, to_body, turn_towards, vec
 TERMS = np.dtype(
     [
         (name, np.float64)
-        for name in ("closing", "levelling", "lining_up", "holding", "looking_away", "decision", "contact", "outcome")
+        for name in (
+            "closing",
+            "levelling",
+            "lining_up",
+            "holding",
+            "looking_away",
+            "action_change",
+            "decision",
+            "contact",
+            "outcome",
+        )
     ]
 )
 SOFT_HEIGHT = 0.2  # m from the goal's height within which the reward for levelling tapers off
@@ -43,7 +54,7 @@ def _pay(
     states: np.ndarray, poses: np.ndarray, progress: np.ndarray, stepped: np.ndarray, c: Record, terms: np.ndarray
 ) -> None:
     for i in range(len(states)):
-        if not stepped[i]:
+        if not (stepped[i] and is_paid(progress[i])):
             continue
         if progress[i].outcome >= MISS:
             terms[i].outcome = c.fatal
@@ -51,6 +62,9 @@ def _pay(
             terms[i].outcome = c.success
         else:
             _shape(terms[i], states[i], poses[i, progress[i].prop], progress[i], c)
+            for k in range(4):  # an episode begins from rest
+                terms[i].action_change -= c.action_change * abs(progress[i].action[k] - progress[i].last_action[k]) / 4
+        progress[i].last_action[:] = progress[i].action
 
 
 @part

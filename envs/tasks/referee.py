@@ -23,6 +23,8 @@ PROGRESS = np.dtype(
         ("begun", np.bool_),  # the stage has been set up
         ("deadline", np.float64),  # in physics steps since the reset
         ("memory", np.float64),
+        ("done", np.bool_),  # it has succeeded, and may be coasting
+        *((name, np.float64, (4,)) for name in ("action", "last_action")),
         # What the latest decision is paid for: whether it finished a stage, that stage's prop, and its `Potential`.
         ("scored", np.bool_),
         ("prop", np.int64),
@@ -52,6 +54,7 @@ class Referee:
         for index, (stage, prop) in enumerate(zip(task.stages, self.props, strict=True)):
             limit = stage.limit / settings.scene.physics_step if stage.limit else math.inf
             place = {"index": index, "last": len(self.props) - 1, "prop": prop, "limit": limit}
+            place["coast"] = round(task.coast / settings.scene.physics_step)
             own = stage.constants(placed[prop].prop, settings)
             self._stages.append((_kernel_of(type(stage)), record({**place, "max_steps": task.max_steps, "own": own})))
 
@@ -88,6 +91,8 @@ def _kernel_of(kind: type[Stage]) -> Callable[..., None]:
             if not progress.begun:
                 clear(pose)
                 progress.begun, progress.memory, progress.deadline = True, 0.0, state.steps + stage.limit
+            elif stepped[i] and progress.done:
+                _coast(progress, state)
             elif stepped[i]:
                 _note(progress, int(stage.prop), potential_of(stage.own, state, pose, progress))
                 _settle(progress, outcome_of(stage.own, state, pose, progress), state, stage)
@@ -105,8 +110,24 @@ def _settle(progress: Record, outcome: int, state: Record, stage: Record) -> Non
         progress.finished += 1
         if stage.index < stage.last:
             outcome, progress.stage, progress.begun, progress.deadline = RUNNING, progress.stage + 1, False, math.inf
+        else:
+            progress.done, progress.deadline, progress.memory = True, state.steps + stage.coast, state.collided
+            progress.outcome = RUNNING if stage.coast else SUCCESS
+            return
     late = state.steps >= min(stage.max_steps, progress.deadline)
     progress.outcome = TIMEOUT if outcome == RUNNING and late else outcome
+
+
+@part
+def _coast(progress: Record, state: Record) -> None:
+    """Nothing that happens after the success counts. `memory` holds whether the hull had touched anything by then."""
+    state.collided, progress.scored = progress.memory > 0, False
+    progress.outcome = SUCCESS if state.steps >= progress.deadline else RUNNING
+
+
+@part
+def is_paid(progress: Record) -> bool:
+    return progress.scored or not progress.done
 
 
 @part

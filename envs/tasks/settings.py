@@ -18,6 +18,7 @@ class Task(Settings):
     name: str
     max_steps: Annotated[int, Field(ge=1, le=1_000_000)]
     stages: Annotated[tuple[AnyStage, ...], Field(min_length=1, max_length=64)]
+    coast: Annotated[float, Field(ge=0, le=600)] = 0  # s for which an episode goes on, unpaid, after its success
 
     @model_validator(mode="before")
     @classmethod
@@ -53,6 +54,7 @@ class Passage(Settings):
     lining_up: NonNegativeFloat
     looking_away: NonNegativeFloat
     holding: NonNegativeFloat = 5  # in all, over the time that a station is held
+    action_change: NonNegativeFloat = 0
     decision: NonNegativeFloat
     success: float
 

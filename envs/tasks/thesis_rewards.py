@@ -6,6 +6,7 @@ import numpy as np
 
 from envs.settings import EnvSettings
 from envs.tasks.outcomes import MISS
+from envs.tasks.referee import is_paid
 from sim.kernel import Record, columns, kernel, part, record
 from sim.physics.bodies import point_of
 from sim.vectors import axes_of, dot, scale, sub, to_body, turn_towards, unit, vec
@@ -55,7 +56,7 @@ def _pay(
     terms: np.ndarray,
 ) -> None:
     for i in range(len(states)):
-        if not stepped[i]:
+        if not (stepped[i] and is_paid(progress[i])):
             continue
         _fill_terms(terms[i], states[i], poses[i, progress[i].prop], c.targets[progress[i].prop], c)
         elapsed = states[i].steps / c.max_steps

@@ -101,9 +101,9 @@ class ShardedEnv(LazySpaces):
             self.close()
             raise
 
-    def beside(self, num_envs: int) -> "ShardedEnv":
+    def beside(self, factory: Factory, num_envs: int) -> "ShardedEnv":
         """A second batch on the same workers. It leaves this one's episodes alone, and closing it stops no worker."""
-        return ShardedEnv(self._ray, self._factory, num_envs, len(self._shards), self._timeout, self._restarts, self)
+        return ShardedEnv(self._ray, factory, num_envs, len(self._shards), self._timeout, self._restarts, self)
 
     def reset(self, *, seed: ResetSeed = None, options: Mapping[str, Any] | None = None) -> tuple[Arrays, Arrays]:
         """Each option is an array with one entry per env."""

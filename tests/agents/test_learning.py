@@ -22,7 +22,7 @@ def test_a_policy_learns_from_the_camera_what_a_blind_one_cannot(trained):
 
 
 def test_a_policy_learns_to_pass_through_the_gate(trained):
-    near = "task=pass", "scene.approach.distance=[3,4]", "algo.rollout=16", "algo.minibatches=2"
+    near = "task=pass", "teacher=false", "scene.approach.distance=[3,4]", "algo.rollout=16", "algo.minibatches=2"
     assert success(trained(*SHORT, *near, "vision=oracle", "evaluation.final_episodes=100")) > 0.5  # blind, none passes
 
 

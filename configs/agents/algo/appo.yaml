@@ -4,6 +4,7 @@ defaults: [ppo@algo, _self_]
 suggested:
   train:
     steps: {algo: 1_200_000}
+    teacher: false
     workers: 2  # each runs torch and RLlib, so on the twin more workers than cores only cost time
     num_envs: 128
     rollout: 16  # decisions per env in a worker's report

@@ -2,8 +2,8 @@
 minibatches: ${suggested.train.minibatches}
 detector: ${pool_or_field:pretrained,pretrained-field}  # the second for a field task, or for natural water
 image_size: [64, 64]  # for vision=conv
-layers: [64, 64]
-map_layers: [64, 64]
+layers: ${if:${teacher},[128,128],[64,64]}
+map_layers: ${preset.layers}
 map_vision_layers: [64]
 conv_layers: [64, 64]
 conv_vision_layers: [64]

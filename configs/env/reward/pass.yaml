@@ -8,5 +8,6 @@ passage:
   levelling: 2.0  # for each metre of height
   lining_up: 6.0  # for each radian towards the gate's axis, seen from the goal
   looking_away: 0.1  # the cost of a decision with the goal astern; nothing with it ahead
+  action_change: 0.3  # the cost of changing every action by 1
   decision: 0.02  # the cost of any decision
   success: 10  # for each stage

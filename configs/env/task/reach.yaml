@@ -9,6 +9,7 @@ task:
 suggested:
   train:
     steps: {task: 600_000}
+    teacher: false
     num_envs: 768
     rollout: 16
     minibatches: 8

@@ -68,7 +68,7 @@ def test_a_second_batch_starts_no_worker_and_both_outlive_a_death(ray):
     first.reset(seed=0)
     ours = [worker for worker in workers() if worker not in others]
     for dead in (False, True):
-        with closing(first.beside(3)) as second:
+        with closing(first.beside(EnvFactory(env_settings(), None), 3)) as second:
             assert [each.outcome for each in run_episodes(second, piloted, 3, 0).episodes] == ["success"] * 3
             assert dead or {*workers()} <= {*ours, *others}
         assert first.step(np.zeros((4, 4)))[3].sum() == 2 * dead
