@@ -2,6 +2,8 @@
 
 python -m agents.evaluate model=pretrained
 python -m agents.evaluate model=runs/NAME episodes=2000 water.fog_density=[0.35,0.45]
+python -m agents.evaluate model=runs/NAME robustness=true episodes=200
+python -m agents.evaluate model=servo task=pass vehicle=bluerov2 water=ocean
 python -m agents.evaluate model=pilot
 python -m agents.evaluate model=pretrained backend=unity backend.build=PATH
 """
@@ -16,6 +18,7 @@ from configs.saved import restore
 from envs.settings import EnvSettings
 from envs.tasks.settings import Task
 
+SCRIPTED = ("pilot", "servo")
 # Never the back end: a model file must not be able to name a program to run.
 RESTORED = tuple(name for name in EnvSettings.model_fields if name != "backend")
 # A policy's memory counts decisions, so these are the policy's, whichever scene it is flown in.
@@ -30,7 +33,7 @@ class InTrainedScene(Primary):
         # These may name keys that only the model's vehicle, say, has.
         changes = [each for each in overrides if key_of(each).partition(".")[0] in RESTORED and not _is_option(each)]
         values = plain.with_choices([each for each in overrides if each not in changes], complete=complete)
-        if values["model"] in ("pilot", "???"):
+        if values["model"] in (*SCRIPTED, "???"):
             return plain.with_choices(overrides, complete=complete) if changes else values
 
         from agents import model_file
@@ -69,11 +72,12 @@ def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
 
     from agents import model_file
     from agents.evaluation.episodes import headline
+    from agents.evaluation.robustness import line_of
     from agents.evaluation.runner import evaluate
 
-    controller = None if settings.model == "pilot" else model_file.load(settings.model, primary).controller
+    controller = None if settings.model in SCRIPTED else model_file.load(settings.model, primary).controller
     folder, metrics = evaluate(settings, controller)
-    print(f"{headline(metrics)}\nsaved in {folder}")
+    print(*map(line_of, metrics.get("robustness", ())), headline(metrics), f"saved in {folder}", sep="\n")
     return metrics
 
 

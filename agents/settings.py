@@ -193,7 +193,19 @@ class TrainSettings(RunSettings):
         return self
 
 
+class ServoSettings(Settings):
+    weights: str | None = None
+
+
 class EvaluateSettings(RunSettings):
     model: str
     episodes: Episodes
     video_episodes: Annotated[int, Field(ge=0, le=100)]
+    robustness: bool = False
+    servo: ServoSettings = ServoSettings()
+
+    @model_validator(mode="after")
+    def _has_faults(self) -> Self:
+        if self.robustness and self.backend.name != "twin":
+            raise ValueError("robustness=true needs backend=twin, which alone has the faults")
+        return self

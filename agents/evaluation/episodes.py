@@ -29,8 +29,9 @@ class Episode(NamedTuple):
     outcome: str
     reward: float
     terms: Mapping[str, float]  # the sum of each of `info["reward_terms"]`
-    length: int  # decisions
+    length: int  # decisions, without any coasting after a success
     collided: bool | None
+    sighted: bool = False  # the prop of the stage in which it ended has been in the camera's field
     # Only in a task with several stages: whether it finished each, and their points.
     stages: tuple[bool, ...] = ()
     score: float = 0.0
@@ -64,25 +65,30 @@ class EpisodeStatistics:
         self._stages = range(env.metadata.get("stages", 1))
         self.begun = np.zeros(num_envs, int)  # episodes ended in each env, lost ones included
         self._reward, self._length = np.zeros(num_envs), np.zeros(num_envs, int)
-        self._terms = np.zeros((num_envs, len(self._names)))
+        self._terms, self._coasting = np.zeros((num_envs, len(self._names))), np.zeros(num_envs, bool)
+        self._sighted = np.full(num_envs, -1)  # the latest stage whose prop has been in view
 
     def add(self, step: Step, stepped: np.ndarray | bool = True) -> list[Episode]:
         _, rewards, terminated, truncated, info = step
         after = info.get("final_info", info)
         self._reward += rewards
         self._terms += after["reward_terms"] if self._names else 0
-        self._length += stepped
+        self._length += stepped & ~self._coasting
+        self._coasting[:], stage = after.get("done", False), after.get("stages", 0)
+        if "goal_box" in after:
+            np.copyto(self._sighted, stage, where=after["goal_box"][:, 2] > 0)
         ended = np.flatnonzero(terminated | truncated)
-        collided = after.get("collided", np.full(len(rewards), None))
+        collided, sighted = after.get("collided", np.full(len(rewards), None)), self._sighted == stage
         begun, outcome, reward, terms, *rest = (
             column[ended].tolist()
-            for column in (self.begun, after["outcome"], self._reward, self._terms, self._length, collided)
+            for column in (self.begun, after["outcome"], self._reward, self._terms, self._length, collided, sighted)
         )
         if "stages" in after:
             rest += map(tuple, (after["stages"][ended, None] > self._stages).tolist()), after["score"][ended].tolist()
         named = (dict(zip(self._names, sums, strict=True)) for sums in terms)
         episodes = list(map(Episode, ended.tolist(), begun, outcome, reward, named, *rest))
         self._reward[ended] = self._terms[ended] = self._length[ended] = 0
+        self._coasting[ended], self._sighted[ended] = False, -1
         self.begun[ended] += 1
         return [episode for episode in episodes if episode.outcome != Outcome.LOST]
 
@@ -90,11 +96,11 @@ class EpisodeStatistics:
 @dataclass
 class Results:
     episodes: list[Episode] = field(default_factory=list)
+    decisions: int = 0
     seconds: float = 0.0
 
     def metrics(self) -> dict[str, Any]:
-        decisions = sum(episode.length for episode in self.episodes)
-        return {**summary(self.episodes), "decisions_per_second": decisions / self.seconds}
+        return {**summary(self.episodes), "decisions_per_second": self.decisions / self.seconds}
 
 
 def run_episodes(
@@ -121,7 +127,7 @@ def run_episodes(
         seen, known, numbers = rows(observation, pick), rows(info, pick), statistics.begun[envs]
         actions[envs] = agent(seen, known, envs, starts[envs])
         step = observation, rewards, terminated, truncated, info = env.step(actions)
-        starts = terminated | truncated
+        starts, results.decisions = terminated | truncated, results.decisions + len(envs)
         for episode in statistics.add(step):
             if due[episode.env]:
                 due[episode.env] -= 1
@@ -208,4 +214,5 @@ def headline(metrics: dict[str, Any]) -> str:
     failures = ", ".join(f"{each} {metrics[each]:.1%}" for each in SHARES[1:])
     if "stages" in metrics:
         failures += f", stages {' '.join(f'{share:.0%}' for share in metrics['stages'])}, score {metrics['score']:.1f}"
-    return f"success {metrics['success']:.1%} (95 % interval {low:.1%} to {high:.1%}), {failures}, {reward}"
+    line = f"success {metrics['success']:.1%} (95 % interval {low:.1%} to {high:.1%}), {failures}, {reward}"
+    return f"{line}\nwarning: {metrics['diagnosis']}" if "diagnosis" in metrics else line

@@ -53,7 +53,7 @@ class Flight:
     def measures(self) -> dict[str, float]:
         """NaN where a measure does not apply, or the back end does not tell. The prop is the first stage's."""
         moments, first = self.moments, self.moments[0]
-        prop = moments["props"][moments.dtype["props"].names[0]]
+        prop = moments["props"][next(iter(moments.dtype["props"].names or ()))]
         path = float(np.linalg.norm(np.diff(moments["position"], axis=0), axis=1).sum())
         direct = float(np.linalg.norm(moments["position"][-1] - first["position"]))
         changes = np.abs(np.diff(moments["action"][:-1], axis=0))
@@ -90,7 +90,10 @@ class FlightRecorder:
         keys, which, counts = np.unique(np.concatenate(self._keys), axis=0, return_inverse=True, return_counts=True)
         runs = np.split(np.concatenate(self._moments)[np.argsort(which, kind="stable")], counts.cumsum()[:-1])
         by_key = dict(zip(map(tuple, keys.tolist()), runs, strict=True))
-        return [Flight(episode, by_key[episode.env, episode.number], interval) for episode in episodes]
+        flights = [Flight(each, by_key[each.env, each.number][: each.length + 1], interval) for each in episodes]
+        for flight in flights:  # which may have coasted on
+            flight.moments["action"][-1] = flight.moments["reward"][-1] = np.nan
+        return flights
 
     def _moments_of(self, sensors: np.ndarray, info: Arrays) -> np.ndarray:
         moments = np.full(len(sensors), np.nan, self._moment)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agents import model_file
+from agents.evaluation.diagnosis import diagnosis
 from agents.evaluation.episodes import run_episodes
 from agents.evaluation.policies import from_features
 from agents.learners import Learner
@@ -93,9 +94,11 @@ class TrainingLoop:
 
     def _evaluate(self, learner: Learner, episodes: int, purpose: Purpose) -> dict[str, Any]:
         count, seed = self._episodes(episodes), env_seed(self.settings.seed, purpose)
+        final = purpose == Purpose.EVALUATION
         with learner.evaluation_envs(count) as env:
             agent = from_features(self.controller.network, env.num_envs)
-            return run_episodes(env, agent, count, seed, final=purpose == Purpose.EVALUATION).metrics()
+            results = run_episodes(env, agent, count, seed, final=final)
+        return results.metrics() | (diagnosis(results.episodes, self.settings.env, env.num_envs, seed) if final else {})
 
     def _episodes(self, most: int) -> int:
         return min(most, max(self.settings.steps // DECISIONS_PER_EPISODE, 4))

@@ -7,10 +7,13 @@ defaults:
 suggested:  # a back end's file may change these
   evaluate: {episodes: 1000, num_envs: 50, workers: 0}
 
-model: ???  # a model file or a run's folder, `pretrained`, or `pilot`
+model: ???  # a model file or a run's folder, `pretrained`, `servo` or `pilot`
 out: null  # a new folder under runs/
 episodes: ${suggested.evaluate.episodes}
 seed: 0
 num_envs: ${suggested.evaluate.num_envs}
 workers: ${suggested.evaluate.workers}
 video_episodes: 4
+robustness: false  # fly the episodes again under each of a real vehicle's faults, and the servo too
+servo:
+  weights: null  # its detector; by default, the shipped one that suits the water

@@ -10,7 +10,7 @@ import torch
 from pytest import approx
 
 from agents import evaluate, export, model_file
-from agents.evaluation.policies import from_features, from_frames
+from agents.evaluation.policies import from_features, of_controller
 from agents.policy.footprint import Footprint
 from agents.policy.network import Network
 from agents.training.env_factory import EnvFactory
@@ -47,7 +47,7 @@ def test_training_evaluation_and_the_export_act_alike(source, graph):
     controller, settings = model.controller, model.settings.env
     runner = runner_of(controller.perception, torch.device("cpu"))
     bare, perceived = (EnvFactory(settings, controller.image_size, each)(1) for each in (None, runner))
-    in_evaluation, in_training = from_frames(controller, 1), from_features(controller.network, 1)
+    in_evaluation, in_training = of_controller(controller, 1).agent, from_features(controller.network, 1)
     seed = next(seed for seed in range(99) if perceived.reset(seed=seed)[0]["down_image/objects"].any())
     (seen, info), features = bare.reset(seed=seed), perceived.reset(seed=seed)[0]
     state, reset, envs = controller.initial_state(1), np.ones(1, bool), np.arange(1)
