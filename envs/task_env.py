@@ -78,7 +78,8 @@ class TaskEnv(BatchEnv):
 
     def _remember(self, values: Arrays, changed: np.ndarray) -> None:
         for name, new in values.items():
-            self._truth[name] = with_rows(self._truth.setdefault(name, new), changed, new)
+            old = self._truth.get(name, new)
+            self._truth[name] = with_rows(old, changed, new)
 
     def _info(self, changed: np.ndarray, goals: np.ndarray, terms: np.ndarray) -> Arrays:
         self._remember(self.backend.named_boxes(changed), changed)

@@ -26,7 +26,7 @@ EDGE = 0.48  # of the frame, from its middle: a box that reaches further is cut 
 class Gains(NamedTuple):
     """From a random search over `task=pass water=ocean`, with the BlueROV2 and a 32 kg vehicle."""
 
-    confidence: float = 0.4  # of a box that is believed
+    confidence: float = 0.5  # of a box that is believed
     search: float = 0.5  # the yaw action
     patience: float = 3.0  # s without a box, after which it searches again
     belief: float = 0.3  # the share of each box that goes into the heading and the distance
@@ -40,7 +40,7 @@ class Gains(NamedTuple):
     settling: float = 1.8  # s of facing the box before any of it counts
     squaring: float = 0.26  # the sway for each radian of skew
     caution: float = 0.55  # how much each radian of skew slows it
-    fill: float = 0.98  # the box's share of the frame at which it stops looking, and dashes at full thrust
+    fill: float = 0.92  # the box's share of the frame at which it stops looking, and dashes at full thrust
     dash: float = 5.0  # s that this lasts, for each metre to go
     smoothing: float = 0.2  # the share of an action that stays
 
