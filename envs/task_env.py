@@ -78,7 +78,7 @@ class TaskEnv(BatchEnv):
 
     def _remember(self, values: Arrays, changed: np.ndarray) -> None:
         for name, new in values.items():
-            old = self._truth.get(name, new)
+            old: np.ndarray = self._truth.get(name, new)
             self._truth[name] = with_rows(old, changed, new)
 
     def _info(self, changed: np.ndarray, goals: np.ndarray, terms: np.ndarray) -> Arrays:
