@@ -77,9 +77,8 @@ class TaskEnv(BatchEnv):
         return {**self._frames, "sensors": self.backend.state["sensors"].copy(), **self.backend.readings()}
 
     def _remember(self, values: Arrays, changed: np.ndarray) -> None:
-        for name, new in values.items():
-            old: np.ndarray = self._truth.get(name, new)
-            self._truth[name] = with_rows(old, changed, new)
+        old = values | self._truth
+        self._truth |= {name: with_rows(old[name], changed, new) for name, new in values.items()}
 
     def _info(self, changed: np.ndarray, goals: np.ndarray, terms: np.ndarray) -> Arrays:
         self._remember(self.backend.named_boxes(changed), changed)
