@@ -69,6 +69,7 @@ class Policy(Settings):
     convolutions: Annotated[tuple[tuple[Width, Width, Width], ...], Field(min_length=1, max_length=32)]
     convolution_output: Width
     log_std: Annotated[float, Field(ge=-10, le=3)]
+    cell_layers: tuple[Width, Width] | None = None
     estimates: bool = False
 
 
@@ -107,6 +108,7 @@ class Imitation(Settings):
     replay_megabytes: PositiveFloat
     reuse: Annotated[float, Field(ge=1, le=1000)]
     sequences: PositiveInt
+    sequence_length: Annotated[int, Field(ge=2, le=8192)]
     learning_rate: PositiveFloat
     optimiser: Optimiser
     weights: LossWeights

@@ -14,15 +14,18 @@ from sim.physics.handling import HANDLING
 from sim.sensors.inertial import INERTIAL
 
 # Each of these is divided by the vehicle's reaction time, though by no less than QUICKEST.
-CRUISE = 0.25  # m, for the top speed over the ground
+CRUISE = 0.36  # m, for the top speed over the ground
+CLIMB = 0.15  # m, for that up or down
 TURN = 0.3  # rad, for the top yaw rate
-POSITION_GAIN, VELOCITY_GAIN, YAW_GAIN = 0.35, 0.5, 0.5
+POSITION_GAIN, VELOCITY_GAIN, YAW_GAIN = 0.4, 0.5, 0.5
 QUICKEST = 0.2  # s
 
-EFFORT = 0.9  # the most thrust that it plans to spend on drag
-FUNNEL = 0.3  # m off the line that are allowed for each metre further from the entry
-PAUSE = 0.4  # m before the entry at which it waits to be just lined up
-LOOK_BEYOND = 1.0  # m behind the goal that it faces, which brings its heading round to the way through
+# A camera tells where an opening is far better than which way it faces, and a thin gate can be passed at a slant. So
+# the line that it flies in on follows the nose by this share, up to this angle from the goal's direction.
+SLANT, MOST_SLANT = 0.7, np.radians(25)
+FUNNEL = 0.4  # m off the line that are allowed for each metre further out
+LOOK_BEYOND = 1.0  # m behind the goal that it faces, which keeps its heading steady as it goes through
+SWAY = 0.7  # the share of the level thrust on which sway has the first call
 
 
 def pilot(observation: Arrays, info: Arrays) -> np.ndarray:
@@ -30,48 +33,44 @@ def pilot(observation: Arrays, info: Arrays) -> np.ndarray:
     if "goal" not in info:
         raise InputError("the pilot needs the true state, which this back end does not report")
     goal, handling = named(info["goal"], GOAL), named(info["handling"], HANDLING)
-    to_goal, direction = goal["position"] - info["position"], _level(goal["direction"])
-    direction = direction / np.maximum(np.abs(direction), 1e-6)
-    offset, rise = _level(to_goal) / direction, to_goal[..., 1]
+    to_goal, direction = goal["position"] - info["position"], np.exp(1j * np.angle(_level(goal["direction"])))
+    line = direction * np.exp(1j * np.clip(SLANT * np.angle(nose_of(info) / direction), -MOST_SLANT, MOST_SLANT))
+    offset, rise = _level(to_goal) / line, to_goal[..., 1]
     gain = POSITION_GAIN * _pace(handling)
-    wanted = gain * (offset - _distance_to_keep(goal, offset, rise)) * direction
-    return steer(observation, info, wanted, gain * rise, np.angle((offset + LOOK_BEYOND) * direction))
+    ahead = np.minimum(gain * (offset.real - _distance_to_keep(goal, offset, rise)), CRUISE * _pace(handling))
+    wanted = (ahead + 1j * gain * offset.imag) * line
+    return steer(observation, info, wanted, gain * rise, np.angle((offset + LOOK_BEYOND) * line))
 
 
 def steer(observation: Arrays, info: Arrays, level: np.ndarray, climb: np.ndarray, heading: np.ndarray) -> np.ndarray:
     """The actions that bring the vehicle to this velocity over the ground, as far as is safe, and to this heading."""
-    handling, nose = named(info["handling"], HANDLING), np.exp(1j * np.radians(info["rotation"][..., 1]))
+    handling, nose = named(info["handling"], HANDLING), nose_of(info)
     current, pace = info.get("current", np.zeros(3)), _pace(handling)
-    level = _attainable(level, _level(current), handling)
-    wanted = np.stack([level.imag, np.clip(climb, -CRUISE * pace / 2, CRUISE * pace / 2), level.real], -1)
+    level = level / np.maximum(np.abs(level) / (CRUISE * pace), 1)
+    wanted = np.stack([level.imag, np.clip(climb, -CLIMB * pace, CLIMB * pace), level.real], -1)
     flow, error = in_hull(wanted - current, nose), in_hull(wanted - info["velocity"], nose)
     drag = flow * (handling["linear_drag"] + handling["quadratic_drag"] * np.abs(flow))
     right, up, forward = np.moveaxis(drag + VELOCITY_GAIN * pace[..., None] * error / handling["acceleration"], -1, 0)
-    excess = np.maximum(np.maximum(np.abs(right), np.abs(forward)), 1)
+    left_over = 1 - handling["coupling"] * np.minimum(np.abs(right), SWAY)
+    forward = np.clip(forward, -left_over, left_over)
 
     coasting = INERTIAL.read(observation["sensors"], "yaw_rate") * handling["yaw_lag"]
     turn = np.clip(YAW_GAIN * (np.angle(np.exp(1j * heading) / nose) - coasting), -TURN, TURN) * pace
-    actions = forward / excess, right / excess, up - handling["buoyancy"], turn / handling["yaw_rate"]
+    actions = forward, right, up - handling["buoyancy"], turn / handling["yaw_rate"]
     return np.stack(actions, -1).clip(-1, 1).astype(np.float32)
 
 
+def nose_of(info: Arrays) -> np.ndarray:
+    return np.exp(1j * np.radians(info["rotation"][..., 1]))
+
+
 def _distance_to_keep(goal: np.ndarray, offset: np.ndarray, rise: np.ndarray) -> np.ndarray:
-    """The further it is off the line, the further from the goal it stays. Past the entry, there is only the way on."""
+    """The further it is off the line, the further from the goal it stays, but it does not hesitate in the entry."""
     off, room = np.abs(np.stack([offset.imag, rise], -1)), goal["room"]
-    doubt = np.clip(2 * (off / room).max(-1) - 1, 0, 1)
-    waiting = np.minimum(goal["entry"] + PAUSE + (off - room).max(-1).clip(0) / FUNNEL, goal["standoff"])
-    entered = (offset.real < goal["entry"]) & (off < 2 * room).all(-1)
-    return goal["stop"] + np.where(entered, 0, doubt) * (waiting - goal["stop"])
-
-
-def _attainable(wanted: np.ndarray, current: np.ndarray, handling: np.ndarray) -> np.ndarray:
-    """The level velocity, slowed to the cruising speed and to what the thrusters can keep up against the current."""
-    linear, quadratic = handling["linear_drag"][..., ::2], handling["quadratic_drag"][..., ::2]
-    through_water = (2 * EFFORT / np.maximum(linear + np.sqrt(linear**2 + 4 * quadratic * EFFORT), 1e-6)).min(-1)
-    speed = np.maximum(np.abs(wanted), 1e-9)
-    drift = current * np.conj(wanted) / speed
-    most = drift.real + np.sqrt(np.maximum(through_water**2 - drift.imag**2, 0))
-    return wanted * np.minimum(np.clip(most, through_water / 4, CRUISE * _pace(handling)) / speed, 1)
+    outside = (off - room).max(-1).clip(0)
+    waiting = np.minimum(np.maximum(goal["entry"], goal["standoff"] / 2) + outside / FUNNEL, goal["standoff"])
+    doubt = np.clip(2 * (off / room).max(-1) - 1.5, 0, 1) * ((offset.real > goal["entry"]) | (off > 2 * room).any(-1))
+    return goal["stop"] + doubt * (waiting - goal["stop"])
 
 
 def _pace(handling: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from envs.batch import Arrays
-from envs.pilot import in_hull, pilot, steer
+from envs.pilot import in_hull, nose_of, pilot, steer
 from envs.tasks.referee import GOAL
 from sim.kernel import named
 
@@ -29,7 +29,7 @@ class Lesson(NamedTuple):
 
 
 class Teacher:
-    """Until it has seen the stage's prop, it turns right on the spot and keeps its depth. Then it is the pilot."""
+    """Until it has seen the stage's prop, it turns right on the spot at its first depth. Then it is the pilot."""
 
     def __init__(self, num_envs: int, decision_interval: float) -> None:
         self._interval = decision_interval
@@ -47,11 +47,11 @@ class Teacher:
         self._unseen = np.where(fresh | lost, np.inf, self._unseen + self._interval)
         self._unseen[_in_sight(info, distance)] = 0
         searching = np.isinf(self._unseen)
-        self._height = np.where(fresh | ~searching, height, self._height)
+        self._height = np.where(starts, height, self._height)
         self._stages, self._done_for = stages, (self._done_for + self._interval) * done
 
         search = steer(observation, info, 0j * yaw, DEPTH_GAIN * (self._height - height), yaw + np.pi / 2)
-        nose, current = np.exp(1j * yaw), info.get("current", 0 * to_goal)
+        nose, current = nose_of(info), info.get("current", 0 * to_goal)
         place = np.hstack([np.arcsinh(in_hull(to_goal, nose)), 2 * in_hull(goal["direction"], nose)[:, ::2]])
         motion = np.hstack([in_hull(info["velocity"], nose), in_hull(current, nose)]) * 3
         truth = np.hstack([np.where(searching[:, None], np.nan, place), motion])

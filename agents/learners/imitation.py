@@ -1,5 +1,6 @@
 """DAgger (Ross et al., 2011): the student flies, and learns what the teacher would have done."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
@@ -57,11 +58,12 @@ class Imitation:
     def rehearse(self, progress: float, effort: float = 1) -> dict[str, float]:
         """Learn from the replay, at the rate for this `progress`, and return the mean losses."""
         settings, sums = self._settings, dict[str, float]()
-        count = min(settings.sequences, self._env.num_envs)
-        batches = round(effort * settings.reuse * self._env.num_envs / count) if len(self._replay) else 0
+        count, length = min(settings.sequences, self._env.num_envs), settings.sequence_length
+        wanted = effort * settings.reuse * self._env.num_envs * self._rollout
+        batches = math.ceil(wanted / (count * length)) if len(self._replay) else 0
         for _ in range(batches):
-            losses = self._losses(*self._replay.sample(count, self._random))
-            sum(getattr(settings.weights, name) * loss for name, loss in losses.items()).backward()
+            losses = self._losses(*self._replay.sample(count, length, self._random))
+            torch.stack([getattr(settings.weights, name) * loss for name, loss in losses.items()]).sum().backward()
             self._optimisers.step(settings.learning_rate, int(progress * self._rollouts), self._rollouts)
             sums = {
                 f"{name}_loss": sums.get(f"{name}_loss", 0) + loss.item() / batches for name, loss in losses.items()
@@ -86,13 +88,13 @@ class Imitation:
         """At first the teacher flies some envs itself, since an untrained student would never get near the goal."""
         device, episodes = student.log_std.device, []
         shown = np.arange(self._env.num_envs) < teachers_share * self._env.num_envs
-        for step in range(self._rollout):
+        for _ in range(self._rollout):
             lesson = self._teacher(self._observation, self._info, self._starts)
             seen = {name: torch.as_tensor(each, device=device) for name, each in self._observation.items()}
             labels = {name: torch.as_tensor(each, device=device) for name, each in lesson._asdict().items()}
             prepared, starts = student.prepare(seen, self._precision), torch.as_tensor(self._starts, device=device)
-            values = {**{f"seen {name}": each for name, each in prepared.items()}, **labels, "starts": starts}
-            self._replay.write(step, values, torch.cat(self._memory, 2)[0])
+            values = {**{f"seen {name}": each for name, each in prepared.items()}, **labels}
+            self._replay.write(values, self._starts, torch.cat(self._memory, 2)[0])
             actions, self._memory = student.actor(student.fuse(prepared, self._precision), self._memory, starts)
             result = self._env.step(np.where(shown[:, None], lesson.actions, actions.cpu().numpy()))
             self._observation, _, terminated, truncated, self._info = result

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from agents.policy.controller import Controller
-from agents.policy.fusion import Convolutions, ObjectSet
+from agents.policy.fusion import CellMoments, Convolutions, ObjectSet
 from agents.policy.network import Network
 from agents.settings import EvaluateSettings, RunSettings, TrainSettings
 from configs.memory import require_memory
@@ -44,6 +44,8 @@ class Footprint(NamedTuple):
                 values += 2 * module.out_features  # before and after its ReLU
             elif isinstance(module, Convolutions):
                 values += module.activations
+            elif isinstance(module, CellMoments):
+                values += 2 * len(module.place) * (module.first.out_features + module.second.out_features)
             elif isinstance(module, ObjectSet):
                 values += 5 * module.size * perception.spaces["objects"].shape[0]
         pixels = 0 if isinstance(perception, Pixels) else math.prod(perception.image_size or [0])
@@ -71,6 +73,8 @@ def check_training_fits(settings: TrainSettings, perception: Perception, device:
     if algo.name == "appo" or each.whole_batch:
         simulating += workers * (TORCH_BYTES + each.weights)
     at_once = max(math.ceil(envs / algo.minibatches) * algo.rollout, envs)  # in a minibatch, or while acting
+    if settings.imitation:
+        at_once = max(at_once, min(settings.imitation.sequences, envs) * settings.imitation.sequence_length)
     learning = (
         TRAINING_COPIES * each.weights
         + envs * algo.rollout * (each.features + STEP_BYTES)

@@ -15,6 +15,7 @@ from configs.schema import InputError
 from envs.observation import Layout
 from sim.sensors.fields import Fields
 
+CELLS_WEIGHT = 9  # a moment is this many times the mean over the cells
 MAP_WEIGHT = 64  # a feature map of any size enters with the total variance of this many inputs
 
 
@@ -70,15 +71,42 @@ class ObjectSet(nn.Module):
 
 
 class FeatureMap(nn.Module):
-    def __init__(self, size: int) -> None:
+    """Flat and normalised. With `by_cell`, a map (C, H, W) comes out with each cell's channels side by side."""
+
+    def __init__(self, size: int, by_cell: bool = False) -> None:
         super().__init__()
-        self.size = size
+        self.size, self._by_cell = size, by_cell
 
     def forward(self, features: Tensor) -> Tensor:
+        if self._by_cell:
+            return functional.layer_norm(features.permute(0, 2, 3, 1).flatten(1), (self.size,))
         flat = features.flatten(1)
         if self.size <= MAP_WEIGHT:  # a short vector's mean and spread are a good part of what it says
             return flat
         return functional.layer_norm(flat, (self.size,)) * math.sqrt(MAP_WEIGHT / self.size)
+
+
+class CellMoments(nn.Module):
+    """The same two layers for every cell of a map, and then how much of each unit there is, and where.
+
+    What it learns of a thing in one place holds in every other, so it overfits less than a layer over the whole map.
+    """
+
+    moments: Tensor
+
+    def __init__(self, channels: int, rows: int, columns: int, widths: tuple[int, int]) -> None:
+        super().__init__()
+        self.first, self.second = nn.Linear(channels, widths[0]), nn.Linear(*widths)
+        self.place = nn.Parameter(torch.zeros(rows * columns, widths[0]))
+        y, x = torch.meshgrid(torch.linspace(-1.5, 1.5, rows), torch.linspace(-1.5, 1.5, columns), indexing="ij")
+        moments = torch.stack([torch.ones_like(x), x, y]).flatten(1) * (CELLS_WEIGHT / (rows * columns))
+        self.register_buffer("moments", moments, persistent=False)
+        self.size = len(moments) * widths[1]
+
+    def forward(self, cells: Tensor) -> Tensor:
+        hidden = self.first(cells.reshape(-1, len(self.place), self.first.in_features))
+        units = self.second((hidden + self.place.to(hidden.dtype)).relu_()).relu_()
+        return (self.moments @ units).flatten(1)
 
 
 class Convolutions(nn.Module):
@@ -114,14 +142,21 @@ class Fusion(nn.Module):
         if taken := spaces.keys() & layout.readings.keys():
             raise InputError(f"the perception may not name a feature '{taken.pop()}', which is a sensor's name")
         direct: dict[str, Readings | Detection] = {key: Readings(fields) for key, fields in layout.readings.items()}
-        visual = {}
+        visual: dict[str, ObjectSet | Convolutions | FeatureMap] = {}
+        pooling: dict[str, CellMoments] = {}
         for camera, name in product(layout.cameras, sorted(spaces)):
             if name == "box":
                 direct[layout.feature_key(camera, name)] = Detection()
+            elif settings.cell_layers and len(shape := spaces[name].shape) == 3 and spaces[name].dtype != np.uint8:
+                visual[layout.feature_key(camera, name)] = FeatureMap(math.prod(shape), by_cell=True)
+                pooling[layout.feature_key(camera, name)] = CellMoments(*shape, settings.cell_layers)
             else:
                 visual[layout.feature_key(camera, name)] = _reader(name, spaces[name], settings)
-        self.direct, self.visual = nn.ModuleDict(direct), nn.ModuleDict(visual)
-        size, visual_size = sum(each.size for each in direct.values()), sum(each.size for each in visual.values())
+        self.direct, self.visual, self.pooling = map(nn.ModuleDict, (direct, visual, pooling))
+        size, visual_size = (
+            sum(each.size for each in direct.values()),
+            sum(each.size for each in (visual | pooling).values()),
+        )
         vision_layers = settings.vision_layers if visual_size else ()
         self.vision_layers = dense(visual_size, vision_layers)
         size += (visual_size, *vision_layers)[-1]
@@ -139,13 +174,14 @@ class Fusion(nn.Module):
     def fuse(self, prepared: Mapping[str, Tensor]) -> Tensor:
         parts = [prepared[name] for name in self.direct]
         if self.visual:
-            visual = [each(prepared[name]) if _learns(each) else prepared[name] for name, each in self.visual.items()]
+            readers = {**self.visual, **self.pooling}
+            visual = [each(prepared[name]) if _learns(each) else prepared[name] for name, each in readers.items()]
             parts.append(self.vision_layers(_joined(visual)))
         return self.layers(_joined(parts))
 
 
 def _learns(reader: nn.Module) -> bool:
-    return isinstance(reader, ObjectSet | Convolutions)
+    return isinstance(reader, ObjectSet | Convolutions | CellMoments)
 
 
 def _joined(parts: Sequence[Tensor]) -> Tensor:

@@ -16,7 +16,18 @@ from envs.batch import ACTIONS
 from envs.observation import Layout
 from envs.teacher import ESTIMATES
 from perception.base import Perception
+from sim.sensors.fields import Field, Fields
+from sim.sensors.inertial import INERTIAL
 
+# What a taught network reads of its own past: its last action, from which it can tell its drag and the current, and how
+# far it has sunk since the reset, since an LSTM's memory of a depth drifts.
+HISTORY = "history"
+HISTORY_FIELDS = Fields(
+    (
+        *(Field(name, "share of full", -1, 1, scale=0.3) for name in ACTIONS),
+        Field("sunk", "m", -1000, 1000, 0.2, clip=3),
+    )
+)
 DONE = 0.5  # the probability from which a task counts as done
 NOT_DONE = -4.0  # the logit that an untrained network gives
 SHUT = -1e4  # a gate's input at which its sigmoid is 0
@@ -90,9 +101,10 @@ class Network(nn.Module):
         super().__init__()
         self.spaces, self.layout = spaces, layout
         self.memory_size = settings.memory
-        self.fusion = Fusion(spaces, settings, layout)
-        for module in self.fusion.modules():
-            if isinstance(module, nn.Linear | nn.Conv2d):
+        readings = {**layout.readings, **({HISTORY: HISTORY_FIELDS} if settings.estimates else {})}
+        self.fusion = Fusion(spaces, settings, layout._replace(readings=readings))
+        for name, module in self.fusion.named_modules():
+            if isinstance(module, nn.Linear | nn.Conv2d) and not name.startswith("pooling"):  # its sums would be large
                 _initialise(module, math.sqrt(2))
         self.actor = Head(self.fusion.size, settings.memory, len(ACTIONS), gain=0.01)
         self.critic = Head(self.fusion.size, settings.memory, 1, gain=1.0)
@@ -107,19 +119,24 @@ class Network(nn.Module):
         return cls(perception.spaces, settings.policy, Layout.of(settings).seen_at(perception.image_size))
 
     def initial_state(self, count: int) -> Tensor:
-        """The actor's memory, and then the probability that the task is done if it estimates that."""
-        return torch.zeros(count, 2 * self.memory_size + bool(self.estimator), device=self.log_std.device)
+        """The actor's memory; and if it was taught, its last action, its first depth, and the probability of `done`."""
+        return self.log_std.new_zeros(count, 2 * self.memory_size + (len(ACTIONS) + 2) * bool(self.estimator))
 
     def act(self, observation: Mapping[str, Tensor], state: Tensor, reset: Tensor) -> tuple[Tensor, Tensor]:
         """The likeliest actions (N, 4), and the next state. Once it holds the task done, they are 0 until a reset."""
-        hidden, cell, *done = (part.contiguous() for part in state[None].split(self.memory_size, 2))
-        means, memory = self.actor(self.fusion(observation), Memory(hidden, cell), reset)
-        actions, state = means.clamp(-1, 1), torch.cat(memory, 2)[0]
+        size = self.memory_size
+        memory = Memory(state[None, :, :size].contiguous(), state[None, :, size : 2 * size].contiguous())
         if not self.estimator:
-            return actions, state
-        estimate = self.estimator(memory.hidden[0])[:, :1].sigmoid()
-        probability = torch.where((done[0][0] >= DONE) & ~reset[:, None], done[0][0], estimate)
-        return torch.where(probability < DONE, actions, 0.0), torch.cat([state, probability], 1)
+            means, memory = self.actor(self.fusion(observation), memory, reset)
+            return means.clamp(-1, 1), torch.cat(memory, 2)[0]
+        last, first_depth, was_done = state[:, 2 * size :].masked_fill(reset[:, None], 0).split([len(ACTIONS), 1, 1], 1)
+        depth = INERTIAL.read(observation["sensors"], "depth")[:, None]
+        first_depth = torch.where(reset[:, None], depth, first_depth)
+        history = torch.cat([last, depth - first_depth], 1)
+        means, memory = self.actor(self.fusion({**observation, HISTORY: history}), memory, reset)
+        done = torch.where(was_done < DONE, self.estimator(memory.hidden[0])[:, :1].sigmoid(), was_done)
+        actions = torch.where(done < DONE, means.clamp(-1, 1), 0.0)
+        return actions, torch.cat([torch.cat(memory, 2)[0], actions, first_depth, done], 1)
 
     def prepare(self, observation: Mapping[str, Tensor], precision: torch.dtype) -> dict[str, Tensor]:
         """For training: the fusion's inputs, with the vectors that its layers read as they are already rounded."""

@@ -21,6 +21,7 @@ from agents.policy.network import Network
 from agents.policy.vision import perception_of
 from agents.settings import TrainSettings
 from agents.training.env_factory import EnvFactory, Purpose, compile_kernels, env_seed, open_envs, second_batch
+from agents.training.history import WithHistory
 from agents.training.loop import TrainingLoop
 from configs.compose import Primary
 from configs.output import CURVE, claimed, reopened
@@ -86,8 +87,9 @@ def _learner(loop: TrainingLoop, device: torch.device) -> Iterator[Learner]:
     with open_envs(settings, flown, here, preload=["torch._dynamo"]) as env:  # which any optimiser imports
         # A second set of Unity players would double their memory, and the editor is a single one.
         second = partial(second_batch, env, factory) if settings.backend.name == "twin" else None
-        ppo = PpoLearner(network, env, settings.algo, seed, precision, second)
         if settings.teacher:
-            yield TaughtLearner(network, Imitation(network, env, settings, seed, precision), ppo, settings)
+            taught = WithHistory(env)
+            ppo = PpoLearner(network, taught, settings.algo, seed, precision, second)
+            yield TaughtLearner(network, Imitation(network, taught, settings, seed, precision), ppo, settings)
         else:
-            yield ppo
+            yield PpoLearner(network, env, settings.algo, seed, precision, second)

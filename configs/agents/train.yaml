@@ -15,7 +15,7 @@ defaults:
 suggested:
   train:
     steps: {task: "${if:${teacher},1_000_000,1_500_000}", algo: 0, vision: 0}  # the largest entry counts
-    teacher: true
+    teacher: ${if:${oc.select:reward.passage,null},true,false}  # not with the thesis's rewards
     workers: 12
     num_envs: ${if:${teacher},256,384}
     rollout: 32
@@ -43,19 +43,21 @@ policy:
   convolutions: [[16, 8, 4], [32, 4, 2], [32, 3, 1]]  # filters, kernel, stride
   convolution_output: 128
   log_std: ${if:${teacher},-2.5,-0.3}
+  cell_layers: ${if:${teacher},[64,48],null}  # read a feature map cell by cell, in place of all at once
   estimates: ${teacher}  # whether the task is done, where the goal is, and how it moves
 teacher: ${suggested.train.teacher}  # imitate the pilot first
 imitation:
-  share: 0.88  # of the steps; the rest are the algorithm's
-  demonstration: 0.08  # the share of the imitation over which the student takes over from the teacher
-  coast: 2.4  # s that an episode goes on after its success
+  share: 0.92  # of the steps; the rest are the algorithm's
+  demonstration: 0.12  # the share of the imitation over which the student takes over from the teacher
+  coast: 2  # s that an episode goes on after its success
   replay_megabytes: 600
   reuse: 8  # times that a decision is learnt from
-  sequences: 32  # envs' rollouts in a batch
-  learning_rate: 0.004
+  sequences: 16  # in a batch
+  sequence_length: 96  # decisions
+  learning_rate: 0.008
   optimiser: {name: muon, weight_decay: 0.05, ramp: 0.02, decay: 0.7, max_gradient: 1}
-  weights: {action: 1, change: 0.3, done: 0.2, truth: 0.3}
-  critic_updates: 4  # the algorithm's first, in which the actor stands still
+  weights: {action: 1, change: 0.3, done: 0.2, truth: 0.7}
+  critic_updates: 3  # the algorithm's first, in which the actor stands still
   reinforcement_rate: 0.1  # multiplies algo.learning_rate after those
 evaluation:
   interval: ${suggested.train.evaluation.interval}  # decisions

@@ -17,7 +17,7 @@ from sim.vectors import add, axes_of, scale, sub, to_body, to_world, vec
 if TYPE_CHECKING:
     from envs.settings import EnvSettings
 
-OVERSHOOT = 1.0  # m beyond clearing the prop at which the pilot would stop
+OVERSHOOT = 2.0  # m beyond clearing the prop at which the pilot would stop
 
 
 class Pass(Stage):

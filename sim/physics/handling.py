@@ -12,6 +12,7 @@ HANDLING = np.dtype(
         ("acceleration", *_VEC),  # m/s² that a full action gives
         ("linear_drag", *_VEC),
         ("quadratic_drag", *_VEC),
+        ("coupling", np.float32),  # the share of surge that full sway takes away: 1 for vectored thrusters
         ("buoyancy", np.float32),
         ("reaction", np.float32),  # s from a decision to the middle of its force, at worst
         ("yaw_rate", np.float32),  # rad/s that a full yaw action leads to
@@ -25,7 +26,9 @@ INNER_LOOP_LAG = 0.1  # s
 def box_handling(box: BoxDesign, decision_interval: float) -> np.ndarray:
     acceleration, yaw_lag = box.max_force * box.inverse_mass[0], 1 / max(box.angular_drag, LEAST_DRAG)
     yaw_rate = box.max_yaw_torque * box.inverse_inertia[1] * yaw_lag
-    return np.array([(acceleration, box.drag / acceleration, 0, 0, decision_interval / 2, yaw_rate, yaw_lag)], HANDLING)
+    return np.array(
+        [(acceleration, box.drag / acceleration, 0, 0, 0, decision_interval / 2, yaw_rate, yaw_lag)], HANDLING
+    )
 
 
 def rov_handling(rovs: np.ndarray, design: Record, decision_interval: float) -> np.ndarray:
@@ -34,6 +37,7 @@ def rov_handling(rovs: np.ndarray, design: Record, decision_interval: float) -> 
     handling["acceleration"] = force * rovs["inverse_mass"]
     handling["linear_drag"] = rovs["linear_drag"][:, :3] / force
     handling["quadratic_drag"] = rovs["quadratic_drag"][:, :3] / force
+    handling["coupling"] = (np.abs(design["mixer"][:, :3:2]) @ force[::2]).max() - 1
     handling["buoyancy"] = (rovs["lift"] - rovs["weight"]) / force[1]
     handling["reaction"] = (design["delay"][1] + 0.5) * decision_interval + design["lag"][1]
     handling["yaw_rate"], handling["yaw_lag"] = design["autopilot"]["yaw_rate"], INNER_LOOP_LAG

@@ -39,16 +39,19 @@ def test_a_teacher_is_refused_where_it_cannot_fly():
         settings("task=pass", "algo=appo", "teacher=true")
 
 
-def test_the_replay_keeps_the_latest_rollouts_whole_and_hides_the_one_being_written():
-    replay, envs = Replay(rollout=3, most_bytes=3 * 3 * 2 * 8, most_rollouts=100), torch.arange(2)
-    for number in range(6):
-        for step in range(3):
-            replay.write(step, {"mark": 100 * number + 10 * envs + step}, (100 * number + 10 * envs)[:, None])
-        if number < 5:
+def test_the_replay_starts_sequences_with_their_episodes_and_hides_the_rollout_being_written():
+    """Env 0 begins an episode at every fifth step, and env 1 never again. Four rollouts of three steps are readable."""
+    replay = Replay(rollout=3, most_bytes=4 * 3 * 2 * 9, most_rollouts=100)
+    for time in range(21):
+        marks = torch.tensor([time, 100 + time])
+        replay.write({"mark": marks}, np.array([time % 5 == 0, time == 0]), marks[:, None])
+        if time % 3 == 2 and time < 20:
             replay.finish_rollout()
-    steps, memories = replay.sample(200, np.random.default_rng(0))
-    assert (steps["mark"].view(200, 3) == memories + torch.arange(3)).all()
-    assert set(memories.flatten().tolist()) == {200, 210, 300, 310, 400, 410}
+    steps, memories = replay.sample(500, 4, np.random.default_rng(0))
+    marks, starts = steps["mark"].view(500, 4), steps["starts"].view(500, 4)
+    assert (marks.diff() == 1).all()
+    assert set(marks[:, 0].tolist()) == {6, 9, 10, 12, 106, 109, 112}
+    assert (starts[:, 0] | (memories[:, 0] == marks[:, 0])).all()
 
 
 def test_a_student_learns_to_pass_smoothly_from_the_true_box(trained):
