@@ -1,1 +1,1 @@
-"""Recurrent policies for the gate task: training, evaluation, comparison and export."""
+"""Recurrent policies for underwater tasks: training, evaluation, comparison and export."""

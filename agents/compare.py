@@ -7,10 +7,10 @@ python -m agents.compare runs=[runs/a,runs/b]
 from pathlib import Path
 
 from configs import command
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import Settings
 
-COMPARE = Primary("compare", ("commands",))
+COMPARE = RootConfig("compare", ("commands",))
 
 
 class CompareSettings(Settings):
@@ -18,8 +18,8 @@ class CompareSettings(Settings):
     out: Path | None
 
 
-def main(primary: Primary, overrides: list[str]) -> Path:
-    settings = CompareSettings.checked(primary.compose(overrides))
+def main(root_config: RootConfig, overrides: list[str]) -> Path:
+    settings = CompareSettings.checked(root_config.compose(overrides))
 
     from agents.reports.comparison import compare
 

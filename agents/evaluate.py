@@ -13,7 +13,7 @@ from typing import Any
 
 from agents.settings import FOLDERS, EvaluateSettings
 from configs import command
-from configs.compose import Primary, key_of
+from configs.compose import RootConfig, key_of
 from configs.saved import restore
 from envs.settings import EnvSettings
 from envs.tasks.settings import Task
@@ -25,11 +25,11 @@ RESTORED = tuple(name for name in EnvSettings.model_fields if name != "backend")
 TIMING = ("physics_step", "decision_steps")
 
 
-class InTrainedScene(Primary):
+class InTrainedScene(RootConfig):
     """Each group that the user has not chosen holds what `model=` was trained with, and overrides apply on top."""
 
     def with_choices(self, overrides: Sequence[str], *, complete: bool) -> dict[str, Any]:
-        plain = Primary(self.name, self.folders)
+        plain = RootConfig(self.name, self.folders)
         # These may name keys that only the model's vehicle, say, has.
         changes = [each for each in overrides if key_of(each).partition(".")[0] in RESTORED and not _is_option(each)]
         values = plain.with_choices([each for each in overrides if each not in changes], complete=complete)
@@ -67,15 +67,15 @@ def _is_option(override: str) -> bool:
 EVALUATE = InTrainedScene("evaluate", FOLDERS)
 
 
-def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
-    settings = EvaluateSettings.checked(primary.compose(overrides))
+def main(root_config: RootConfig, overrides: list[str]) -> dict[str, Any]:
+    settings = EvaluateSettings.checked(root_config.compose(overrides))
 
     from agents import model_file
     from agents.evaluation.episodes import headline
     from agents.evaluation.robustness import line_of
     from agents.evaluation.runner import evaluate
 
-    controller = None if settings.model in SCRIPTED else model_file.load(settings.model, primary).controller
+    controller = None if settings.model in SCRIPTED else model_file.load(settings.model, root_config).controller
     folder, metrics = evaluate(settings, controller)
     print(*map(line_of, metrics.get("robustness", ())), headline(metrics), f"saved in {folder}", sep="\n")
     return metrics

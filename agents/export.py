@@ -6,11 +6,11 @@ python -m agents.export model=runs/NAME
 from pathlib import Path
 
 from configs import command
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.output import atomic, claimed
 from configs.schema import Settings
 
-EXPORT = Primary("export", ("commands",))
+EXPORT = RootConfig("export", ("commands",))
 CONTROLLER = "controller.onnx"
 
 
@@ -19,13 +19,13 @@ class ExportSettings(Settings):
     out: Path | None
 
 
-def main(primary: Primary, overrides: list[str]) -> Path:
-    settings = ExportSettings.checked(primary.compose(overrides))
+def main(root_config: RootConfig, overrides: list[str]) -> Path:
+    settings = ExportSettings.checked(root_config.compose(overrides))
 
     from agents import model_file
     from agents.policy.onnx_graph import graph_of
 
-    graph = graph_of(model_file.load(settings.model, primary))
+    graph = graph_of(model_file.load(settings.model, root_config))
     with claimed(settings.out, "export", settings, (CONTROLLER,)) as folder, atomic(folder / CONTROLLER) as file:
         file.write(graph)
     print(f"saved {folder / CONTROLLER}")

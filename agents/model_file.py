@@ -13,7 +13,7 @@ from agents.policy.footprint import PROCESS_BYTES
 from agents.policy.network import Network
 from agents.policy.vision import perception_of
 from agents.settings import TRAIN, TrainSettings
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.memory import require_memory
 from configs.output import atomic
 from configs.saved import restore
@@ -21,8 +21,8 @@ from configs.schema import InputError
 from perception.base import Perception
 
 FORMAT, VERSION = "auvnav.agent", 2
-PRETRAINED = Path(__file__).parent / "weights" / "pretrained.pt"
-BEST, LAST = "model.pt", "last.pt"
+SHIPPED = {path.stem: path for path in (Path(__file__).parent / "weights").glob("*.pt")}
+BEST = "model.pt"
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,12 @@ def save(model: Model, path: Path) -> None:
         file.write(archive.getbuffer())
 
 
-def load(name: str | Path, primary: Primary = TRAIN, overrides: Sequence[str] = ()) -> Model:
-    """A model by its file, its run's folder, or `pretrained`; on the CPU, and with `overrides` on its settings."""
+def load(name: str | Path, root_config: RootConfig = TRAIN, overrides: Sequence[str] = ()) -> Model:
+    """A model by its file, its run's folder or its shipped name; on the CPU, and with `overrides` on its settings."""
     contents = read(path := _locate(name))
     settings = _settings_in(contents, path, overrides)
     try:
-        perception = perception_of(settings, primary, contents["perception"])
+        perception = perception_of(settings, root_config, contents["perception"])
         if layout_of(perception) != contents["layout"]:
             raise InputError(f"it was trained on {contents['layout']}, but its vision gives {layout_of(perception)}")
         network = Network.of(perception, settings)
@@ -85,7 +85,7 @@ def settings_of(name: str | Path) -> TrainSettings:
 
 
 def _locate(name: str | Path) -> Path:
-    return PRETRAINED if name == "pretrained" else Path(name, BEST) if Path(name).is_dir() else Path(name)
+    return SHIPPED.get(str(name)) or (Path(name, BEST) if Path(name).is_dir() else Path(name))
 
 
 def _settings_in(contents: Mapping[str, Any], path: Path, overrides: Sequence[str] = ()) -> TrainSettings:

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self
 from omegaconf import DictConfig, OmegaConf
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import InputError, Seed, Settings, Share
 from envs.settings import EnvSettings, NumEnvs
 from representations.training.settings import Optimiser
 
 FOLDERS = ("agents", "env", "world")
-TRAIN = Primary("train", FOLDERS)
+TRAIN = RootConfig("train", FOLDERS)
 
 Width = Annotated[int, Field(ge=1, le=8192)]
 Widths = Annotated[tuple[Width, ...], Field(max_length=32)]

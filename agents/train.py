@@ -12,7 +12,8 @@ from typing import Any
 
 from agents.settings import TRAIN, TrainSettings
 from configs import command
-from configs.compose import Primary, key_of
+from configs.compose import RootConfig, key_of
+from configs.output import LAST
 from configs.saved import restore
 from configs.schema import InputError
 
@@ -32,19 +33,19 @@ RESUMABLE = (
 )
 
 
-def main(primary: Primary, overrides: list[str]) -> dict[str, Any]:
+def main(root_config: RootConfig, overrides: list[str]) -> dict[str, Any]:
     # torch's threads otherwise spin while they wait, which on a busy machine slows learning tenfold.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if any(key_of(each) == "resume" and each != "resume=null" for each in overrides):
-        return _resume(primary, overrides)
-    settings = TrainSettings.checked(primary.compose(overrides))
+        return _resume(root_config, overrides)
+    settings = TrainSettings.checked(root_config.compose(overrides))
 
     from agents.training.runner import train
 
-    return _report(*train(settings, primary))
+    return _report(*train(settings, root_config))
 
 
-def _resume(primary: Primary, overrides: list[str]) -> dict[str, Any]:
+def _resume(root_config: RootConfig, overrides: list[str]) -> dict[str, Any]:
     if fixed := [key for key in map(key_of, overrides) if key not in RESUMABLE]:
         raise InputError(f"a resumed run keeps its {', '.join(fixed)}; it takes only {', '.join(RESUMABLE[1:])}")
     folder = Path(restore({}, [each for each in overrides if key_of(each) == "resume"])["resume"])
@@ -52,12 +53,12 @@ def _resume(primary: Primary, overrides: list[str]) -> dict[str, Any]:
     from agents import model_file
     from agents.training.runner import train
 
-    planned = model_file.settings_of(folder / model_file.LAST).steps
-    last = model_file.load(folder / model_file.LAST, primary, overrides)
+    planned = model_file.settings_of(folder / LAST).steps
+    last = model_file.load(folder / LAST, root_config, overrides)
     settings = last.settings
     if settings.steps < min(last.steps, planned):
         raise InputError(f"steps={settings.steps} is the whole run's budget, and {last.steps:,} are already done")
-    return _report(*train(settings, primary, last))
+    return _report(*train(settings, root_config, last))
 
 
 def _report(folder: Path, metrics: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from benchmarks.measuring import Effort, Figure, command, rates, scratch
 from benchmarks.stock import GOAL
 from representations import checkpoint
 from representations.detectors.tiny_yolo import TinyYolo
-from representations.train import PRIMARY
+from representations.train import ROOT_CONFIG
 from representations.training.settings import TrainSettings
 
 BRIEF = "steps=2000", "num_envs=24"
@@ -86,7 +86,7 @@ def on_a_gpu(effort: Effort, device: str = "cuda") -> Iterator[Figure]:
     if device == "cuda" and not torch.cuda.is_available():
         yield Figure(measure, None, "decisions/s", "no GPU")
         return
-    network = TrainSettings.checked(PRIMARY.compose(["preset=thesis"])).tiny_yolo.network
+    network = TrainSettings.checked(ROOT_CONFIG.compose(["preset=thesis"])).tiny_yolo.network
     detector = checkpoint.place(TinyYolo(network, ["gate"]), torch.device(device)).eval()
     frames = torch.randint(256, (12, *network.image_size, 3), dtype=torch.uint8, device=device)
 

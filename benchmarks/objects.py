@@ -18,7 +18,7 @@ from perception.wrapper import Forward
 from representations import checkpoint
 from representations.models.encoder import Targets
 from representations.objects.model import ObjectModel
-from representations.train import PRIMARY
+from representations.train import ROOT_CONFIG
 from representations.training.hardware import choose_precision, keep_freed_memory
 from representations.training.optimiser import Optimisers
 from representations.training.settings import TrainSettings
@@ -34,7 +34,7 @@ def objects(effort: Effort) -> Iterator[Figure]:
     for name in ("ssdir", "rdir"):
         model: Any = checkpoint.load(f"pretrained-{name}")
         forms = model, checkpoint.place(PlainModel(model), CPU).eval()
-        settings = TrainSettings.checked(PRIMARY.compose([f"model={name}"]))
+        settings = TrainSettings.checked(ROOT_CONFIG.compose([f"model={name}"]))
         size = settings.stage(name).batch_size, model.clip_length
         clips = torch.from_numpy(staged(size[0] * size[1], model.image_size)).unflatten(0, size)
 

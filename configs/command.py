@@ -19,12 +19,12 @@ import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from configs.compose import Primary, is_text, key_of, names_options
+from configs.compose import RootConfig, is_text, key_of, names_options
 from configs.output import PLACEMENT, AlreadyRun, is_finished
 from configs.schema import InputError, Settings
 from configs.signals import on_stop_signals
 
-Main = Callable[[Primary, list[str]], Any]
+Main = Callable[[RootConfig, list[str]], Any]
 
 FULL_COLLECTION_INTERVAL = 1000  # collections of the middle generation; Python's own is 10
 OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memory")  # as torch words it
@@ -32,12 +32,12 @@ OUT_OF_MEMORY = re.compile("out of memory|can't allocate memory|not enough memor
 
 def run(
     main: Main,
-    primary: Primary,
+    root_config: RootConfig,
     about: str | None,
     argv: Sequence[str] | None = None,
     schema: type[Settings] | None = None,
 ) -> None:
-    """Call `main(primary, overrides)` once, or once for each point of a sweep.
+    """Call `main(root_config, overrides)` once, or once for each point of a sweep.
 
     `main` composes and checks its settings before it imports anything heavy, so that mistakes fail at once.
     A sweep that is run again passes over finished jobs and resumes a stopped one. With a `schema`, it checks every
@@ -59,14 +59,14 @@ def run(
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         own = tuple(str(folder.resolve(strict=True)) for folder in args.config_dir)
-        primary = replace(primary, folders=primary.folders + own)
+        root_config = replace(root_config, folders=root_config.folders + own)
         if args.help:
-            print(parser.format_help(), _options(primary, args.overrides), sep="\n")
+            print(parser.format_help(), _options(root_config, args.overrides), sep="\n")
         elif args.multirun:
-            for job in _jobs(primary, args.overrides, schema):
-                _carry_on(main, primary, job)
+            for job in _jobs(root_config, args.overrides, schema):
+                _carry_on(main, root_config, job)
         else:
-            main(primary, args.overrides)
+            main(root_config, args.overrides)
     except (InputError, OSError) as error:
         _leave(f"error: {error}", 2)
     except (MemoryError, RuntimeError) as error:
@@ -89,9 +89,9 @@ def _leave(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
-def _carry_on(main: Main, primary: Primary, job: list[str]) -> None:
+def _carry_on(main: Main, root_config: RootConfig, job: list[str]) -> None:
     try:
-        main(primary, job)
+        main(root_config, job)
         return
     except AlreadyRun as run:
         folder, finished = run.folder, run.finished
@@ -99,14 +99,14 @@ def _carry_on(main: Main, primary: Primary, job: list[str]) -> None:
         print(f"{folder} is already finished")
     else:
         print(f"resuming {folder}")
-        main(primary, [f"resume={folder}", *(each for each in job if key_of(each) in PLACEMENT)])
+        main(root_config, [f"resume={folder}", *(each for each in job if key_of(each) in PLACEMENT)])
 
 
-def _jobs(primary: Primary, overrides: Sequence[str], schema: type[Settings] | None) -> list[list[str]]:
+def _jobs(root_config: RootConfig, overrides: Sequence[str], schema: type[Settings] | None) -> list[list[str]]:
     """A mistake in the last job must not wait for the others to run."""
     jobs = []
-    for job in sweep(overrides, primary.groups()):
-        values = primary.compose(job)
+    for job in sweep(overrides, root_config.groups()):
+        values = root_config.compose(job)
         if schema and is_finished(values["out"], schema.checked(values)):
             print(f"{values['out']} is already finished")
         else:
@@ -139,9 +139,11 @@ def _choices(override: str, groups: Collection[str]) -> list[str]:
         ) from None
 
 
-def _options(primary: Primary, overrides: Sequence[str]) -> str:
-    values = primary.with_choices(overrides, complete=False)
+def _options(root_config: RootConfig, overrides: Sequence[str]) -> str:
+    values = root_config.with_choices(overrides, complete=False)
     used = {group.partition("@")[0] for group in values.pop("chosen")}
-    groups = "".join(f"  {name}: {', '.join(options)}\n" for name, options in primary.groups().items() if name in used)
+    groups = "".join(
+        f"  {name}: {', '.join(options)}\n" for name, options in root_config.groups().items() if name in used
+    )
     settings = yaml.safe_dump(values, sort_keys=False, default_flow_style=None)
     return (f"groups:\n{groups}\n" if groups else "") + f"settings:\n{settings}"

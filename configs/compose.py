@@ -1,4 +1,4 @@
-"""Compose one primary YAML file and `key=value` overrides into plain values."""
+"""Compose one root YAML file and `key=value` overrides into plain values."""
 
 import os
 import re
@@ -31,8 +31,8 @@ DESCRIPTIONS = frozenset({"camera", "gate", "props", "reward", "scene", "task", 
 
 
 @dataclass(frozen=True)
-class Primary:
-    """A primary config and the folders, under `configs/` unless absolute, whose groups it may use.
+class RootConfig:
+    """A root config and the folders, under `configs/` unless absolute, whose groups it may use.
 
     Commands see different folders because a name such as `model` is a group in one and a path in another.
     """

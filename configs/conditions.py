@@ -5,7 +5,7 @@
 
 A section is merged at the end of its own file if all of its terms hold, so later files and the command line still win.
 A term asks about a setting's value, or a member of its list, and never about a file's name: a copy of a file behaves as
-the file does. Hydra reads the primary config's own folder itself, so only the files of other folders can have sections.
+the file does. Hydra reads the root config's own folder itself, so only the files of other folders can have sections.
 """
 
 from collections.abc import Iterator, Mapping

@@ -118,9 +118,10 @@ def _has_settings(folder: Path, settings: Settings) -> bool:
     with suppress(FileNotFoundError, yaml.YAMLError, InputError):
         saved, wanted = yaml.safe_load((folder / CONFIG).read_bytes()), settings.plain()
         if isinstance(saved, dict):
-            # A run may be older than some of the settings.
             kept = {name: value for name, value in restore(saved).items() if name not in ("out", "resume", *PLACEMENT)}
-            return settings.checked(wanted | kept) == settings
+            # An optional setting that is not saved was not in use. Of a required one, the run may be too old to know.
+            optional = {name for name, field in type(settings).model_fields.items() if not field.is_required()}
+            return settings.checked({name: wanted[name] for name in wanted.keys() - optional} | kept) == settings
     return False
 
 

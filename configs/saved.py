@@ -5,7 +5,7 @@ from copy import deepcopy
 from functools import cache
 from typing import Any
 
-from configs.compose import Primary, key_of, value_of
+from configs.compose import RootConfig, key_of, value_of
 from configs.schema import InputError
 
 
@@ -39,7 +39,7 @@ def _migrate_format_1(values: dict[str, Any]) -> None:
 
 @cache
 def _standard_props() -> dict[str, Any]:
-    return Primary("world", ("world",)).compose()["props"]
+    return RootConfig("world", ("world",)).compose()["props"]
 
 
 def _merge(node: Any, path: Sequence[str], value: Any) -> None:

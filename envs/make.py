@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import InputError
 from envs.autoreset import Autoreset
 from envs.batch import RENDER_MODES, BatchEnv, check_shape
@@ -48,12 +48,12 @@ def env_settings(overrides: Sequence[str] = (), config_dir: str | Path | None = 
     own = (str(Path(config_dir).resolve(strict=True)),) if config_dir else ()
     changes = (*(f"{group}={option}" for group, option in groups.items()), *overrides)
     # The user's own files may change between calls; ours do not.
-    return (_composed.__wrapped__ if own else _composed)(Primary("env", ("env", "world", *own)), changes)
+    return (_composed.__wrapped__ if own else _composed)(RootConfig("env", ("env", "world", *own)), changes)
 
 
 @cache
-def _composed(primary: Primary, overrides: tuple[str, ...]) -> EnvSettings:
-    return EnvSettings.checked(primary.compose(overrides))
+def _composed(root_config: RootConfig, overrides: tuple[str, ...]) -> EnvSettings:
+    return EnvSettings.checked(root_config.compose(overrides))
 
 
 def gate(image_size: WantedSize = "auto", render_mode: str | None = None, **options: Any) -> SingleEnv:

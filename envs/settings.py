@@ -41,6 +41,9 @@ class EnvSettings(World):
     reward: Reward
     backend: AnyBackend
 
+    def coasting(self, seconds: float) -> Self:
+        return self.model_copy(update={"task": self.task.model_copy(update={"coast": seconds})})
+
     @model_validator(mode="after")
     def _stages_can_be_flown(self) -> Self:
         props = {each.name: each.prop for each in self.placed if each.name}
@@ -61,7 +64,7 @@ class EnvSettings(World):
         task, pool, approach, size = f"task={self.task.name}", self.scene.pool, self.scene.approach, self.vehicle.size
         depth = pool.surface - pool.shelf
         if self.backend.name != "twin":
-            raise ValueError(f"{task} needs backend=twin: the Unity scene ends its episodes before the gate")
+            raise ValueError(f"{task} needs backend=twin: the Unity scene has only the task of reaching its gate")
         if not self.reward.passage:
             raise ValueError(
                 f"reward={self.reward.name} pays for stopping short, so it cannot teach {task}; leave reward= out"

@@ -80,6 +80,10 @@ class DetectorExits(Trained):
         named = {each.name: each for each in settings.placed}
         props = [named[stage.prop] for stage in settings.task.stages]
         found = {each.label: self._class_of(each.label, each.prop is settings.gate) for each in props}
+        # A user's data set may call its one class anything, unless that is known to be something else.
+        known = {GATE, *map(str.casefold, settings.labels)}
+        if len(found) == len(self._classes) == 1 and self._classes[0] not in known:
+            found = dict.fromkeys(found, 0)
         if "box" in self.exits and (missing := [label for label, index in found.items() if index is None]):
             model = "tiny_yolo" if len(found) == 1 else "yolo"
             only = f" classes=[{missing[0]}]" if len(found) == 1 and missing[0] != settings.labels[0] else ""
@@ -94,8 +98,7 @@ class DetectorExits(Trained):
         for name in (label.casefold(), GATE) if is_gate else (label.casefold(),):
             if name in self._classes:
                 return self._classes.index(name)
-        # A user's data set may call its one class anything. A shipped detector's is known to be the gate.
-        return 0 if len(self._classes) == 1 and not self._shipped_name else None
+        return None
 
     def _spaces(self) -> dict[str, Box]:
         blank = torch.zeros(1, *self.model.image_size, 3, dtype=torch.uint8)

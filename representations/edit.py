@@ -9,16 +9,16 @@ With no edit, it lists the objects and their numbers.
 from pathlib import Path
 
 from configs.command import run
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import InputError
 from representations.inference.settings import EditSettings
 from representations.models.shipped import locate
 
-PRIMARY = Primary("edit", ("representations/evaluate",))
+ROOT_CONFIG = RootConfig("edit", ("representations/evaluate",))
 
 
-def main(primary: Primary, overrides: list[str]) -> Path:
-    settings = EditSettings.checked(primary.compose(overrides))
+def main(root_config: RootConfig, overrides: list[str]) -> Path:
+    settings = EditSettings.checked(root_config.compose(overrides))
     locate(settings.model)
     if not settings.source.is_file():
         raise InputError(f"source={settings.source} is not an image file")
@@ -29,4 +29,4 @@ def main(primary: Primary, overrides: list[str]) -> Path:
 
 
 if __name__ == "__main__":
-    run(main, PRIMARY, __doc__)
+    run(main, ROOT_CONFIG, __doc__)

@@ -6,16 +6,16 @@ python -m representations.encode model=pretrained-rdir source=VIDEO_OR_FOLDER
 from pathlib import Path
 
 from configs.command import run
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import InputError
 from representations.inference.settings import EncodeSettings
 from representations.models.shipped import locate
 
-PRIMARY = Primary("encode", ("representations/evaluate",))
+ROOT_CONFIG = RootConfig("encode", ("representations/evaluate",))
 
 
-def main(primary: Primary, overrides: list[str]) -> Path:
-    settings = EncodeSettings.checked(primary.compose(overrides))
+def main(root_config: RootConfig, overrides: list[str]) -> Path:
+    settings = EncodeSettings.checked(root_config.compose(overrides))
     locate(settings.model)
     if not settings.source.exists():
         raise InputError(f"{settings.source} does not exist")
@@ -26,4 +26,4 @@ def main(primary: Primary, overrides: list[str]) -> Path:
 
 
 if __name__ == "__main__":
-    run(main, PRIMARY, __doc__)
+    run(main, ROOT_CONFIG, __doc__)

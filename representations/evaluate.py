@@ -13,26 +13,26 @@ from pathlib import Path
 from typing import Any
 
 from configs.command import run
-from configs.compose import Primary, key_of
+from configs.compose import RootConfig, key_of
 from configs.schema import InputError
 from representations.evaluation.settings import EvaluateSettings
 from representations.models.shipped import locate
 from representations.training.saved_run import restore_settings
 from sim.world import World
 
-PRIMARY = Primary("evaluate", ("representations/evaluate", "representations/data", "world"))
+ROOT_CONFIG = RootConfig("evaluate", ("representations/evaluate", "representations/data", "world"))
 USUAL_DATA = {"task=classification": "dataset=digits", "task=digit_sum": "dataset=moving_digits"}
 
 
-def main(primary: Primary, overrides: list[str]) -> Path:
+def main(root_config: RootConfig, overrides: list[str]) -> Path:
     given = {key_of(each) for each in overrides}
     usual = [USUAL_DATA[each] for each in overrides if each in USUAL_DATA and "dataset" not in given]
     model = [each for each in overrides if key_of(each) == "model"]
-    saved = {} if usual or "dataset" in given else _detdiff_run(locate(primary.compose(model)["model"]).parent)
+    saved = {} if usual or "dataset" in given else _detdiff_run(locate(root_config.compose(model)["model"]).parent)
     if saved:
-        values = _on_data_of(saved, primary.compose([f"dataset={saved['dataset']['name']}", *overrides]), given)
+        values = _on_data_of(saved, root_config.compose([f"dataset={saved['dataset']['name']}", *overrides]), given)
     else:
-        values = primary.compose(usual + overrides)
+        values = root_config.compose(usual + overrides)
     settings = EvaluateSettings.checked(values)
     for name in filter(None, (settings.model, settings.oracle)):
         locate(name)
@@ -61,4 +61,4 @@ def _on_data_of(saved: Mapping[str, Any], values: Mapping[str, Any], given: Coll
 
 
 if __name__ == "__main__":
-    run(main, PRIMARY, __doc__)
+    run(main, ROOT_CONFIG, __doc__)

@@ -8,15 +8,15 @@ python -m representations.generate dataset=moving_digits data=FOLDER_WITH_MNIST
 from pathlib import Path
 
 from configs.command import run
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import InputError
 from representations.datasets.settings import DataSettings, OnDisk
 
-PRIMARY = Primary("generate", ("representations/generate", "representations/data", "env", "world"))
+ROOT_CONFIG = RootConfig("generate", ("representations/generate", "representations/data", "env", "world"))
 
 
-def main(primary: Primary, overrides: list[str]) -> Path:
-    values = primary.compose(overrides)
+def main(root_config: RootConfig, overrides: list[str]) -> Path:
+    values = root_config.compose(overrides)
     if values["dataset"].keys() == OnDisk.model_fields.keys():
         raise InputError(
             f"dataset={values['dataset']['name']} is read from disk; generate robosub, field, digits or moving_digits"
@@ -29,4 +29,4 @@ def main(primary: Primary, overrides: list[str]) -> Path:
 
 
 if __name__ == "__main__":
-    run(main, PRIMARY, __doc__)
+    run(main, ROOT_CONFIG, __doc__)

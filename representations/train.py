@@ -10,22 +10,22 @@ python -m representations.train resume=RUN
 from pathlib import Path
 
 from configs.command import run
-from configs.compose import Primary, key_of
+from configs.compose import RootConfig, key_of
 from configs.output import CONFIG, LAST
 from configs.schema import InputError
 from representations.models.shipped import locate
 from representations.training.saved_run import restore_settings
 from representations.training.settings import TrainSettings
 
-PRIMARY = Primary(
+ROOT_CONFIG = RootConfig(
     "train", ("representations/train", "representations/networks", "representations/data", "env", "world")
 )
 RESUMABLE = ("resume", "steps", "device", "precision", "data")
 
 
-def main(primary: Primary, overrides: list[str]) -> Path:
+def main(root_config: RootConfig, overrides: list[str]) -> Path:
     overrides = list(map(_anchored, overrides))
-    values = primary.compose(overrides)
+    values = root_config.compose(overrides)
     given = {key_of(each) for each in overrides}
     if values["resume"]:
         if fixed := given.difference(RESUMABLE):
@@ -35,7 +35,7 @@ def main(primary: Primary, overrides: list[str]) -> Path:
             raise InputError(f"{folder} holds no run to resume: it needs {CONFIG} and {LAST}")
         values = saved | {key: values[key] for key in given}
     elif values["data"] and "dataset" not in given:
-        values = primary.compose([f"dataset={_kind_of(Path(values['data']), primary)}", *overrides])
+        values = root_config.compose([f"dataset={_kind_of(Path(values['data']), root_config)}", *overrides])
     if values.get("data"):
         values["data"] = Path(values["data"]).absolute()  # so that the run resumes from any folder
     settings = TrainSettings.checked(values)
@@ -55,13 +55,13 @@ def _anchored(override: str) -> str:
     return f"{key}={Path(value).absolute()}" if key == "autoencoder" and value and Path(value).is_dir() else override
 
 
-def _kind_of(data: Path, primary: Primary) -> str:
+def _kind_of(data: Path, root_config: RootConfig) -> str:
     """The `dataset=` whose sizes suit a folder: the one that generated it, or else by its layout."""
     generated = restore_settings(data.parent if data.name == "data.yaml" else data).get("dataset")
-    if isinstance(generated, dict) and generated.get("name") in primary.groups()["dataset"]:
+    if isinstance(generated, dict) and generated.get("name") in root_config.groups()["dataset"]:
         return generated["name"]
     return "mot" if any(any(data.glob(f"{'*/' * depth}gt/gt.txt")) for depth in range(4)) else "folder"
 
 
 if __name__ == "__main__":
-    run(main, PRIMARY, __doc__)
+    run(main, ROOT_CONFIG, __doc__)

@@ -1,9 +1,17 @@
 """The two kinds of vehicle, as settings. The values are in `configs/world/vehicle/`."""
 
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from configs.schema import Settings
 from sim.quantities import NonNegativeRange, Point, PositiveRange, Range, ShareRange, Size, ordered
@@ -26,6 +34,16 @@ class Vehicle(Settings):
     cameras: Annotated[tuple[NamedCamera, ...], Field(max_length=8)] = ()
     sensors: tuple[Dvl, ...] = ()
     camera_faults: CameraFaults = FAULTLESS
+
+    # For a description that leaves these out. They are filled in, and so saved, since a model must keep its own.
+    usual: ClassVar[dict[str, Any]] = {"camera_faults": FAULTLESS.model_dump()}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_its_faults(cls, values: Any) -> Any:
+        if not isinstance(values, dict) or not isinstance(faults := values.get("camera_faults", {}), dict):
+            return values
+        return cls.usual | values | {"camera_faults": cls.usual["camera_faults"] | faults}
 
     @field_validator("cameras", "sensors")
     @classmethod
@@ -137,10 +155,15 @@ class Rov(Vehicle):
     current: NonNegativeRange
     noise: InertialErrors
     bias: InertialErrors
-    # A description that leaves these out is still trained on what a real vehicle does.
-    dead_band: ShareRange = (0, 0.05)  # a smaller command gives no thrust
-    attitude_error: Annotated[float, Field(ge=0, le=10)] = 1  # degrees: the deviation of the autopilot's pitch and roll
-    camera_faults: CameraFaults = CameraFaults()
+    dead_band: ShareRange  # a smaller command gives no thrust
+    attitude_error: Annotated[float, Field(ge=0, le=10)]  # degrees: the deviation of the autopilot's pitch and roll
+    camera_faults: CameraFaults
+
+    usual: ClassVar[dict[str, Any]] = {
+        "dead_band": (0, 0.05),
+        "attitude_error": 1,
+        "camera_faults": {"latency": (0, 0.45), "dropout": (0, 0.35), "rotation": (3, 2, 2), "field_of_view": 0.03},
+    }
 
     # Each check reads the fields above it, which are missing from `info.data` if they were refused themselves.
 

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import model_validator
 
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import Settings, closest_of
 from sim.props import Prop
 from sim.quantities import Name
@@ -85,4 +85,4 @@ class World(Settings):
 @cache
 def default_world(*overrides: str) -> World:
     """The default world, after Hydra overrides such as `"water.fog_density=[0.1,0.1]"`."""
-    return World.checked(Primary("world", ("world",)).compose(overrides))
+    return World.checked(RootConfig("world", ("world",)).compose(overrides))

@@ -25,9 +25,9 @@ def ctrl_c():
 def trained(tmp_path_factory):
     """Run `agents.train` briefly in this process, and return the run's folder."""
 
-    def run(*overrides, primary=TRAIN):
+    def run(*overrides, root_config=TRAIN):
         out = tmp_path_factory.mktemp("run")
-        train.main(primary, [*BRIEF, f"out={out}", *overrides])
+        train.main(root_config, [*BRIEF, f"out={out}", *overrides])
         return out
 
     return run

@@ -17,7 +17,7 @@ CAUSES = {
     UNSEEN: "it has not learnt to search, or the camera does not point that way",
     LATE: "it needs more steps= of training, or its vision cannot make that out in this water",
     COLLISION: "it needs more steps= of training, or was not trained on such a vehicle, camera or current",
-    MISS: "it needs more steps= of training, or its vision misplaces that",
+    MISS: "it needs more steps= of training, or its vision misjudges where the way through is",
     EMERGENCE: "it has not learnt to keep its depth, or was not trained with this buoyancy",
 }
 

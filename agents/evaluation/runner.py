@@ -86,8 +86,7 @@ def _record(
     recorder, video = FlightRecorder(settings.task), VideoRecorder(settings.video_episodes, settings.num_envs)
     env, done, interval = settings.env, None, settings.scene.decision_interval
     if candidate.done and settings.backend.name == "twin":
-        env = env.model_copy(update={"task": env.task.model_copy(update={"coast": IN_TIME})})
-        done = DoneRecorder(candidate.done)
+        env, done = env.coasting(IN_TIME), DoneRecorder(candidate.done)
 
     def watch(decision: Decision) -> None:
         recorder(decision)

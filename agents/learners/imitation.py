@@ -42,12 +42,20 @@ class Imitation:
         self._rollouts = int(self.budget // (self._rollout * env.num_envs)) + 1
         self._replay = Replay(self._rollout, settings.imitation.replay_megabytes * 2**20, self._rollouts)
         self._random = np.random.default_rng(next_seed())
-        self._flying = False
+
+    def start(self, resumed: bool) -> None:
+        """A resumed student first flies whole episodes, or it would learn from their beginnings alone and forget."""
+        self._observation, self._info = self._env.reset(seed=self._next_seed())
+        self._starts, size = np.ones(self._env.num_envs, bool), self._network.memory_size
+        self._memory = Memory(*self._network.log_std.new_zeros(2, 1, self._env.num_envs, size))
+        self._statistics = EpisodeStatistics(self._env)
+        with one_thread():
+            for _ in range(math.ceil(2 * self._settings.sequence_length / self._rollout) if resumed else 0):
+                self._fly(self._network, teachers_share=0)
+                self._replay.finish_rollout()
 
     def update(self, decisions: int) -> Update:
         """Fly one rollout, after so many `decisions`, while another thread learns from those before it."""
-        if not self._flying:
-            self._start()
         student, progress = deepcopy(self._network), decisions / self.budget
         with one_thread(), ThreadPoolExecutor(1) as background:
             learning = background.submit(self.rehearse, progress)
@@ -61,6 +69,7 @@ class Imitation:
         count, length = min(settings.sequences, self._env.num_envs), settings.sequence_length
         wanted = effort * settings.reuse * self._env.num_envs * self._rollout
         batches = math.ceil(wanted / (count * length)) if len(self._replay) else 0
+        self._network.zero_grad()  # PPO leaves its last gradients behind
         for _ in range(batches):
             losses = self._losses(*self._replay.sample(count, length, self._random))
             torch.stack([getattr(settings.weights, name) * loss for name, loss in losses.items()]).sum().backward()
@@ -71,17 +80,11 @@ class Imitation:
         return sums
 
     def state_dict(self) -> list[dict[str, Any]]:
-        """The replay is too large to save, and fills again within seconds."""
+        """The replay is too large to save, so `start` gathers it anew."""
         return self._optimisers.state_dict()
 
     def load_state_dict(self, state: list[dict[str, Any]]) -> None:
         self._optimisers.load_state_dict(state)
-
-    def _start(self) -> None:
-        self._observation, self._info = self._env.reset(seed=self._next_seed())
-        self._starts, size = np.ones(self._env.num_envs, bool), self._network.memory_size
-        self._memory = Memory(*self._network.log_std.new_zeros(2, 1, self._env.num_envs, size))
-        self._statistics, self._flying = EpisodeStatistics(self._env), True
 
     @torch.no_grad()
     def _fly(self, student: Network, teachers_share: float) -> list[Episode]:

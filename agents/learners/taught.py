@@ -20,17 +20,24 @@ class TaughtLearner:
     def __init__(self, network: Network, imitation: Imitation, reinforcement: Learner, settings: TrainSettings) -> None:
         assert settings.imitation
         self._network, self._imitation, self._reinforcement = network, imitation, reinforcement
-        self._settings, self._decisions, self._reinforced = settings.imitation, 0, 0
+        self._settings, self._algo, self._steps = settings.imitation, settings.algo, settings.steps
+        self._decisions, self._reinforced, self._started = 0, 0, False
 
     def update(self, learning_rate: float) -> Update:
+        """Each phase has a schedule of its own, in place of `learning_rate`."""
+        if not self._started:
+            self._imitation.start(resumed=self._decisions > 0)
+            self._started = True
         imitating = self._decisions < self._imitation.budget
-        update = self._imitation.update(self._decisions) if imitating else self._reinforce(learning_rate)
+        self._reinforced = 0 if imitating else self._reinforced + 1
+        update = self._imitation.update(self._decisions) if imitating else self._reinforce()
         self._decisions += update.decisions
         return update._replace(milestone=imitating and self._decisions >= self._imitation.budget)
 
-    def _reinforce(self, learning_rate: float) -> Update:
+    def _reinforce(self) -> Update:
         """The critic starts from nothing: it learns alone at first, and never changes the layers that it shares."""
-        network, self._reinforced = self._network, self._reinforced + 1
+        network, begun = self._network, self._imitation.budget
+        learning_rate = self._algo.learning_rate_at((self._decisions - begun) / (self._steps - begun))
         warm = self._reinforced > self._settings.critic_updates
         with _frozen(*network.fusion.parameters(), *([] if warm else [*network.actor.parameters(), network.log_std])):
             update = self._reinforcement.update(learning_rate * (self._settings.reinforcement_rate if warm else 1))

@@ -130,8 +130,9 @@ class Network(nn.Module):
             means, memory = self.actor(self.fusion(observation), memory, reset)
             return means.clamp(-1, 1), torch.cat(memory, 2)[0]
         last, first_depth, was_done = state[:, 2 * size :].masked_fill(reset[:, None], 0).split([len(ACTIONS), 1, 1], 1)
-        depth = INERTIAL.read(observation["sensors"], "depth")[:, None]
-        first_depth = torch.where(reset[:, None], depth, first_depth)
+        # Counted from 1 m above the surface, so that a state of zeros has none: the first readings may not be sound.
+        depth = INERTIAL.read(observation["sensors"], "depth")[:, None].clamp(min=0) + 1
+        first_depth = torch.where(first_depth > 0, first_depth, depth)
         history = torch.cat([last, depth - first_depth], 1)
         means, memory = self.actor(self.fusion({**observation, HISTORY: history}), memory, reset)
         done = torch.where(was_done < DONE, self.estimator(memory.hidden[0])[:, :1].sigmoid(), was_done)

@@ -58,6 +58,7 @@ def _layout(model: Model) -> dict[str, Any]:
         "image_size": size,
         "frames": size and "uint8 RGB (batch, height, width, 3)",
         "field_of_view": settings.camera.field_of_view,
+        **({"rotation": settings.camera.rotation} if any(settings.camera.rotation) else {}),
         **({"aspect": settings.aspect} if settings.aspect else {}),
         **{key: [f"{field.name} ({field.unit})" for field in fields] for key, fields in layout.readings.items()},
         **{key: each.model_dump(include={"field_of_view", "position", "rotation"}) for key, each in cameras.items()},

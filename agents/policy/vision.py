@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from agents.settings import TRAIN, TrainSettings
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import InputError
 from envs.frame_size import check_view
 from perception.base import Perception
@@ -15,20 +15,20 @@ from perception.runners import check
 
 
 def perception_of(
-    settings: TrainSettings, primary: Primary = TRAIN, saved: Mapping[str, Any] | None = None
+    settings: TrainSettings, root_config: RootConfig = TRAIN, saved: Mapping[str, Any] | None = None
 ) -> Perception:
     """The perception for these cameras and this task, frozen; with `saved`, the one in a model file.
 
-    `primary` adds the user's own folders.
+    `root_config` adds the user's own folders.
     """
     vision = settings.vision
-    primary = replace(TRAIN, folders=tuple(dict.fromkeys((*TRAIN.folders, *primary.folders))))
-    if vision.name not in primary.groups()["vision"]:
+    root_config = replace(TRAIN, folders=tuple(dict.fromkeys((*TRAIN.folders, *root_config.folders))))
+    if vision.name not in root_config.groups()["vision"]:
         raise InputError(
             f"vision={vision.name} is not built in; give --config-dir the folder of vision/{vision.name}.yaml, "
             "which may not set the key `name`"
         )
-    target = primary.compose([f"vision={vision.name}"], complete=False)["vision"].get("_target_")
+    target = root_config.compose([f"vision={vision.name}"], complete=False)["vision"].get("_target_")
     if target is None:
         raise InputError(f"vision/{vision.name}.yaml must name its class as _target_")
     try:

@@ -10,7 +10,7 @@ from importlib import import_module
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 
-from agents.settings import RunSettings
+from agents.settings import RunSettings, TrainSettings
 from envs.autoreset import Autoreset
 from envs.make import build
 from envs.observation import Layout
@@ -63,10 +63,11 @@ def open_envs(
     """
     with ExitStack() as stack:
         if run.workers:
+            taught = isinstance(run, TrainSettings) and run.teacher
             compile_kernels(factory)
             with ThreadPoolExecutor(1) as background:
                 background.map(import_module, preload)
-                ray = stack.enter_context(ray_session(min(run.workers, run.num_envs), run.ray_address))
+                ray = stack.enter_context(ray_session(min(run.workers, run.num_envs), run.ray_address, taught))
             remote = factory.bare if perceive_here else factory
             env: VectorEnv = ShardedEnv(ray, remote, run.num_envs, run.workers, run.worker_timeout, run.worker_restarts)
             env = factory.finish(env) if perceive_here else env

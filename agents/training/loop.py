@@ -10,10 +10,10 @@ from agents.evaluation.diagnosis import diagnosis
 from agents.evaluation.episodes import run_episodes
 from agents.evaluation.policies import from_features
 from agents.learners import Learner
-from agents.model_file import BEST, LAST, Model
+from agents.model_file import BEST, Model
 from agents.training.env_factory import Purpose, env_seed
 from agents.training.progress import Progress
-from configs.output import METRICS, write_metrics
+from configs.output import LAST, METRICS, write_metrics
 from configs.schema import InputError
 
 SAVE_SECONDS = 10

@@ -14,7 +14,7 @@ from agents.learners import Learner
 from agents.learners.imitation import Imitation
 from agents.learners.ppo import PpoLearner
 from agents.learners.taught import TaughtLearner
-from agents.model_file import BEST, LAST, Model
+from agents.model_file import BEST, Model
 from agents.policy.controller import Controller
 from agents.policy.footprint import check_training_fits
 from agents.policy.network import Network
@@ -23,8 +23,8 @@ from agents.settings import TrainSettings
 from agents.training.env_factory import EnvFactory, Purpose, compile_kernels, env_seed, open_envs, second_batch
 from agents.training.history import WithHistory
 from agents.training.loop import TrainingLoop
-from configs.compose import Primary
-from configs.output import CURVE, claimed, reopened
+from configs.compose import RootConfig
+from configs.output import CURVE, LAST, claimed, reopened
 from envs.batch import check_shape
 from envs.make import check_backend
 from envs.workers.cluster import ray_session
@@ -34,12 +34,14 @@ from representations.training.hardware import choose_device, choose_precision, k
 CPU = torch.device("cpu")
 
 
-def train(settings: TrainSettings, primary: Primary, resumed: Model | None = None) -> tuple[Path, dict[str, Any]]:
+def train(
+    settings: TrainSettings, root_config: RootConfig, resumed: Model | None = None
+) -> tuple[Path, dict[str, Any]]:
     """Run to `settings.steps`, and return the run's folder and the best model's metrics."""
     keep_freed_memory()
     device = choose_device(settings.device)
     torch.manual_seed(env_seed(settings.seed, Purpose.TRAINING, resumed.steps if resumed else 0))
-    perception = resumed.controller.perception if resumed else perception_of(settings, primary)
+    perception = resumed.controller.perception if resumed else perception_of(settings, root_config)
     check_backend(settings, settings.num_envs, perception.reads_true_box)
     check_training_fits(settings, perception, device)
     check_shape(settings.num_envs, perception.image_size, len(settings.cameras))
@@ -82,8 +84,7 @@ def _learner(loop: TrainingLoop, device: torch.device) -> Iterator[Learner]:
     precision = choose_precision(settings.precision or "float32", device)
     network, seed, flown = loop.controller.network, loop.training_seed, factory
     if settings.imitation:  # a student learns what being done looks like by flying on
-        task = settings.task.model_copy(update={"coast": settings.imitation.coast})
-        flown = replace(factory, settings=settings.env.model_copy(update={"task": task}))
+        flown = replace(factory, settings=settings.env.coasting(settings.imitation.coast))
     with open_envs(settings, flown, here, preload=["torch._dynamo"]) as env:  # which any optimiser imports
         # A second set of Unity players would double their memory, and the editor is a single one.
         second = partial(second_batch, env, factory) if settings.backend.name == "twin" else None

@@ -7,7 +7,7 @@ defaults:
 suggested:  # a back end's file may change these
   evaluate: {episodes: 1000, num_envs: 50, workers: 0}
 
-model: ???  # a model file or a run's folder, `pretrained`, `servo` or `pilot`
+model: ???  # a model file or a run's folder, `pretrained`, `pretrained-pass`, `servo` or `pilot`
 out: null  # a new folder under runs/
 episodes: ${suggested.evaluate.episodes}
 seed: 0

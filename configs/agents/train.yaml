@@ -58,7 +58,7 @@ imitation:
   optimiser: {name: muon, weight_decay: 0.05, ramp: 0.02, decay: 0.7, max_gradient: 1}
   weights: {action: 1, change: 0.3, done: 0.2, truth: 0.7}
   critic_updates: 3  # the algorithm's first, in which the actor stands still
-  reinforcement_rate: 0.1  # multiplies algo.learning_rate after those
+  reinforcement_rate: 0.05  # multiplies algo.learning_rate after those
 evaluation:
   interval: ${suggested.train.evaluation.interval}  # decisions
   episodes: ${suggested.train.evaluation.episodes}  # each time, to choose model.pt

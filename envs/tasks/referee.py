@@ -24,6 +24,7 @@ PROGRESS = np.dtype(
         ("deadline", np.float64),  # in physics steps since the reset
         ("memory", np.float64),
         ("done", np.bool_),  # it has succeeded, and may be coasting
+        ("collided", np.bool_),  # by then
         *((name, np.float64, (4,)) for name in ("action", "last_action")),
         # What the latest decision is paid for: whether it finished a stage, that stage's prop, and its `Potential`.
         ("scored", np.bool_),
@@ -111,7 +112,7 @@ def _settle(progress: Record, outcome: int, state: Record, stage: Record) -> Non
         if stage.index < stage.last:
             outcome, progress.stage, progress.begun, progress.deadline = RUNNING, progress.stage + 1, False, math.inf
         else:
-            progress.done, progress.deadline, progress.memory = True, state.steps + stage.coast, state.collided
+            progress.done, progress.deadline, progress.collided = True, state.steps + stage.coast, state.collided
             progress.outcome = RUNNING if stage.coast else SUCCESS
             return
     late = state.steps >= min(stage.max_steps, progress.deadline)
@@ -120,8 +121,8 @@ def _settle(progress: Record, outcome: int, state: Record, stage: Record) -> Non
 
 @part
 def _coast(progress: Record, state: Record) -> None:
-    """Nothing that happens after the success counts. `memory` holds whether the hull had touched anything by then."""
-    state.collided, progress.scored = progress.memory > 0, False
+    """Nothing that happens after the success counts."""
+    state.collided, progress.scored = progress.collided, False
     progress.outcome = SUCCESS if state.steps >= progress.deadline else RUNNING
 
 

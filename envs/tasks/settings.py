@@ -32,6 +32,12 @@ class Task(Settings):
             return {"name": name, **values, "stages": [{"kind": name, "prop": "gate"}]}
         return values
 
+    @model_validator(mode="after")
+    def _is_what_it_is_called(self) -> Self:
+        if self.name in ("reach", "pass") and all(stage.kind != self.name for stage in self.stages):
+            raise ValueError(f"it is named {self.name}, but has no stage of that kind; choose task={self.name}")
+        return self
+
 
 class Weights(Settings):
     velocity: PositiveFloat

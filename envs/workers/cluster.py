@@ -17,10 +17,8 @@ OBJECT_STORE_BYTES = 2**29
 MAX_FOLDER_BYTES = 39  # a socket's path may have 103, and Ray adds 64
 # A cluster of ours offers no accelerators. On a TPU host, merely detecting them would query the metadata server.
 NO_ACCELERATORS: dict[str, Any] = {"num_gpus": 0, "resources": {"TPU": 0}}
-SYSTEM_CONFIG = {
-    "max_direct_call_object_size": 2**22,  # a shard's features would just qualify for the slower object store
-    "worker_niceness": 0,  # at Ray's low priority, any other busy program would stall every step
-}
+SYSTEM_CONFIG = {"max_direct_call_object_size": 2**22}  # a shard's features would just qualify for the slower store
+LOW_PRIORITY = 15  # Ray's own niceness for workers
 
 
 def guarded_ray(loopback: bool = True) -> Any:
@@ -44,8 +42,12 @@ def guarded_ray(loopback: bool = True) -> Any:
 
 
 @contextmanager
-def ray_session(workers: int, address: str | None = None) -> Iterator[Any]:
-    """Ray, on a private cluster that ends with the block, or on the existing one at `address`."""
+def ray_session(workers: int, address: str | None = None, learner_first: bool = False) -> Iterator[Any]:
+    """Ray, on a private cluster that ends with the block, or on the existing one at `address`.
+
+    `learner_first` is for a learner that works while they do, and would otherwise get a thirteenth of a laptop. Any
+    other gives its workers the usual priority, since at a low one every busy program slows each step.
+    """
     ray = guarded_ray(loopback=address is None or address.startswith(("127.", "localhost:")))
     if ray.is_initialized():  # the program that embeds us owns it
         yield ray
@@ -63,7 +65,7 @@ def ray_session(workers: int, address: str | None = None) -> Iterator[Any]:
                     object_store_memory=OBJECT_STORE_BYTES,
                     include_dashboard=False,
                     logging_level=logging.ERROR,
-                    _system_config=SYSTEM_CONFIG,
+                    _system_config={**SYSTEM_CONFIG, "worker_niceness": LOW_PRIORITY * learner_first},
                     _temp_dir=_temporary_folder(),
                     **NO_ACCELERATORS,
                 )

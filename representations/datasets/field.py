@@ -32,7 +32,7 @@ EMPTY_SHARE = 0.2  # of frames, in which the gate is taken away; in others the c
 
 class FieldCamera(TwinCamera):
     dataset: FieldRobosub
-    usual_stage, flight_length = "pass", 120
+    usual_stage = "pass"
 
     def staged(self, random: Generator) -> Iterator[Frame]:
         home, owed = Twin(self.world, SITE_FRAMES, self.dataset.image_size), 0.0

@@ -1,31 +1,22 @@
 """Which data a command uses, as settings."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.schema import ImageSize, Seed, Settings, Share
 from envs.settings import AnyBackend
 from envs.tasks.settings import Task
+from sim.quantities import PositiveRange, ordered
 from sim.water import Water
 from sim.world import World
 
-T = TypeVar("T", int, float)
-
-
-def _ordered(pair: tuple[T, T]) -> tuple[T, T]:
-    if pair[0] > pair[1]:
-        raise ValueError("a range is [low, high]")
-    return pair
-
-
 Count = Annotated[int, Field(ge=0, le=10_000_000)]
 Digits = Annotated[int, Field(ge=0, le=100)]
-DigitRange = Annotated[tuple[Digits, Digits], AfterValidator(_ordered)]
+DigitRange = Annotated[tuple[Digits, Digits], AfterValidator(ordered)]
 DigitSide = Annotated[int, Field(ge=4, le=4096)]
 ClipLength = Annotated[int, Field(ge=2, le=10_000)]
-PositiveRange = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(_ordered)]
 
 
 class Counts(Settings):
@@ -39,6 +30,8 @@ class Generated(Counts):
 
 
 class Rendered(Generated):
+    flight_length: ClassVar[int] = 48  # decisions, unless clips are longer
+
     flight_share: Share
     clips: Counts
     clip_length: ClipLength
@@ -52,6 +45,8 @@ class Robosub(Rendered):
 
 
 class FieldRobosub(Rendered):
+    flight_length: ClassVar[int] = 120
+
     name: Literal["field"]
     varied_share: Share
     optical_depth: PositiveRange
@@ -61,7 +56,7 @@ class FieldRobosub(Rendered):
 class ScatteredDigits(Generated):
     name: Literal["digits"]
     digits: DigitRange
-    sides: Annotated[tuple[DigitSide, DigitSide], AfterValidator(_ordered)]
+    sides: Annotated[tuple[DigitSide, DigitSide], AfterValidator(ordered)]
     grids: tuple[Annotated[int, Field(ge=1, le=64)], ...] = Field(min_length=1)
     jitter: Share
 

@@ -10,7 +10,7 @@ from representations.datasets.records import Dataset
 from representations.datasets.settings import DataSettings, Generated, MovingDigits, OnDisk, Rendered, ScatteredDigits
 
 DOWNLOADS = Path("data")
-FLIGHTS_AT_ONCE, FLIGHT_FRAMES = 4, 48  # the least that the twin renders together
+FLIGHTS_AT_ONCE = 4  # the least that the twin renders together
 
 
 def generate(settings: DataSettings) -> Dataset:
@@ -29,7 +29,7 @@ def _require_room(dataset: Generated) -> None:
     """Stills are made a few at a time, but clips and flights whole. The last are still held while more are made."""
     held = dataset.clip_length if isinstance(dataset, MovingDigits) else 1
     if isinstance(dataset, Rendered) and (dataset.flight_share or any(dataset.clips.plain().values())):
-        held = FLIGHTS_AT_ONCE * max(FLIGHT_FRAMES, dataset.clip_length)
+        held = FLIGHTS_AT_ONCE * max(dataset.flight_length, dataset.clip_length)
     height, width = dataset.image_size
     what = f"generating {held} frames of {height} x {width} px at once"
     require_memory(2 * held * height * width * 3, what, "lower dataset.image_size or dataset.clip_length")

@@ -28,7 +28,7 @@ EMPTY_EVERY = 3  # every third flight has no gate
 
 
 class TwinCamera:
-    usual_stage, flight_length = "reach", 48  # decisions, unless clips are longer
+    usual_stage = "reach"
 
     def __init__(self, dataset: Rendered, world: DataSettings) -> None:
         self.dataset, self.world, self.classes = dataset, world, world.labels
@@ -74,7 +74,7 @@ class TwinCamera:
         eagerness[:, :2] = random.uniform(*EAGERNESS, (self.count, 1))
         strength = random.uniform(0, self.dataset.pilot_noise, (self.count, 1)) * ERROR_SCALE
         error, flying = random.normal(size=(self.count, 4)), np.ones(self.count, bool)
-        for _ in range(max(self.flight_length, self.dataset.clip_length) - 1):
+        for _ in range(max(self.dataset.flight_length, self.dataset.clip_length) - 1):
             error = STEADINESS * error + math.sqrt(1 - STEADINESS**2) * random.normal(size=error.shape)
             actions = pilot(observation, info) * eagerness + strength * error
             actions[(INERTIAL.read(observation["sensors"], "depth") < SHALLOW) & (actions[:, 2] > 0), 2] = 0

@@ -10,12 +10,12 @@ from typing import Any
 import torch
 from torch import nn
 
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import InputError
 from representations.detectors.yolo import Yolo
 from representations.models.architecture import YoloNetwork
 
-DEFAULTS = Primary("imported", ("representations/networks",))
+DEFAULTS = RootConfig("imported", ("representations/networks",))
 
 
 class Shell(nn.Module):

@@ -11,21 +11,21 @@ WINDUP = 0.5  # the most that an error may add up to, in rad or rad s
 
 
 @part
-def steer(rov: Record, design: Record, axes: Axes, omega: Vec, thrust: Vec, yaw: float) -> tuple[Vec, Vec]:
+def steer(rov: Record, rated: Record, axes: Axes, omega: Vec, thrust: Vec, yaw: float) -> tuple[Vec, Vec]:
     """Move the thrusters on by one physics step, and return their force and torque in the body frame."""
     estimate = turned_with(axes, axes_of(rov.false_level))
-    turning, pushing = _torque(rov, design, estimate, omega, yaw), times(thrust, vec(design.most_force))
+    turning, pushing = _torque(rov, rated, estimate, omega, yaw), times(thrust, vec(rated.most_force))
     # As in ArduSub's vectored frames, the vertical and the horizontal demands are each scaled down as a whole.
     most_vertical = most_horizontal = 1.0
-    for k in range(len(design.mixer)):
-        vertical, horizontal = _commands(design.mixer[k], turning, pushing)
+    for k in range(len(rated.mixer)):
+        vertical, horizontal = _commands(rated.mixer[k], turning, pushing)
         most_vertical, most_horizontal = max(most_vertical, abs(vertical)), max(most_horizontal, abs(horizontal))
     force = torque = (0.0, 0.0, 0.0)
-    for k in range(len(design.mixer)):
-        vertical, horizontal = _commands(design.mixer[k], turning, pushing)
+    for k in range(len(rated.mixer)):
+        vertical, horizontal = _commands(rated.mixer[k], turning, pushing)
         command = clamp(vertical / most_vertical + horizontal / most_horizontal, -1.0, 1.0)
         rov.throttle[k] += rov.response * ((command if abs(command) >= rov.dead_band else 0.0) - rov.throttle[k])
-        effect, output = design.effect[k], rov.throttle[k] * rov.strength[k]
+        effect, output = rated.effect[k], rov.throttle[k] * rov.strength[k]
         force, torque = add(force, scale(vec(effect), output)), add(torque, scale(vec(effect[3:]), output))
     return force, torque
 
@@ -38,26 +38,24 @@ def _commands(mixer: Record, torque: Vec, force: Vec) -> tuple[float, float]:
 
 
 @part
-def _torque(rov: Record, design: Record, axes: Axes, omega: Vec, yaw: float) -> Vec:
-    pilot, dt = design.autopilot, design.physics_step
+def _torque(rov: Record, rated: Record, axes: Axes, omega: Vec, yaw: float) -> Vec:
+    pilot, dt = rated.autopilot, rated.physics_step
     too_fast = omega[1] - yaw * pilot.yaw_rate
     rov.heading_error = clamp(rov.heading_error + too_fast * dt, -WINDUP, WINDUP)
     wanted = (
-        _correction(rov, design, pilot.level, 0, -axes[2][1], omega[0], omega[0]),
-        _correction(rov, design, pilot.heading, 1, rov.heading_error, too_fast, omega[1]),
-        _correction(rov, design, pilot.level, 2, axes[0][1], omega[2], omega[2]),
+        _correction(rov, rated, pilot.level, 0, -axes[2][1], omega[0], omega[0]),
+        _correction(rov, rated, pilot.heading, 1, rov.heading_error, too_fast, omega[1]),
+        _correction(rov, rated, pilot.level, 2, axes[0][1], omega[2], omega[2]),
     )
     put(rov.last_angular_velocity, omega)
-    return times(wanted, vec(design.rated_inertia))
+    return times(wanted, vec(rated.rated_inertia))
 
 
 @part
-def _correction(
-    rov: Record, design: Record, gains: Record, axis: int, error: float, rate: float, omega: float
-) -> float:
+def _correction(rov: Record, rated: Record, gains: Record, axis: int, error: float, rate: float, omega: float) -> float:
     """The angular acceleration wanted about one axis. Feeding back its acceleration makes up for thruster lag."""
-    dt = design.physics_step
+    dt = rated.physics_step
     rov.error_sum[axis] = clamp(rov.error_sum[axis] + error * dt, -WINDUP, WINDUP)
-    acceleration = design.lag_weight * (omega - rov.last_angular_velocity[axis]) / dt
+    acceleration = rated.lag_weight * (omega - rov.last_angular_velocity[axis]) / dt
     steady = gains.integral * rov.error_sum[axis] + gains.angle * error
     return -(steady + gains.rate * rate + gains.acceleration * acceleration)

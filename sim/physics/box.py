@@ -11,7 +11,7 @@ from sim.vectors import Vec, add, scale, times, to_world
 from sim.vehicles import Box
 
 
-class BoxDesign(NamedTuple):
+class BoxConstants(NamedTuple):
     inverse_mass: Vec
     inverse_inertia: Vec
     max_force: float
@@ -22,19 +22,19 @@ class BoxDesign(NamedTuple):
     angular_drag: float
 
 
-def box_design_of(box: Box) -> BoxDesign:
+def box_constants_of(box: Box) -> BoxConstants:
     squares = np.square(box.size)
     pitch, yaw, roll = (12 / (box.mass * (squares.sum() - squares))).tolist()
     inverse = 1 / box.mass
-    return BoxDesign(
+    return BoxConstants(
         (inverse, inverse, inverse),
         (pitch, yaw, roll),
-        **box.model_dump(include=set(BoxDesign._fields)),
+        **box.model_dump(include=set(BoxConstants._fields)),
     )
 
 
 @part
-def pushed(hull: Hull, box: BoxDesign, thrust: Vec, yaw: float, submerged: bool, dt: float) -> Hull:
+def pushed(hull: Hull, box: BoxConstants, thrust: Vec, yaw: float, submerged: bool, dt: float) -> Hull:
     """The velocities after one physics step of thrust, self-levelling and drag."""
     right, up, forward = hull.axes
     powered = 1.0 if submerged else 0.0

@@ -1,7 +1,7 @@
 """The vehicle's motion over one decision, and what its sensors read.
 
 Both kinds of vehicle share the loop, the contacts and the triggers, and differ in their forces. One of `box` and
-`design` is None, and numba compiles nothing that stands under `is not None` for that one. Free flight is worked out for
+`rated` is None, and numba compiles nothing that stands under `is not None` for that one. Free flight is worked out for
 a batch of hulls at once; only those that may have reached something are then taken one by one.
 """
 
@@ -12,11 +12,11 @@ import numpy as np
 from sim.kernel import Record, columns, kernel, part, record
 from sim.physics.batch import BATCH, WIDTH, hull_in, read, write, write_pose
 from sim.physics.bodies import bodies_of, point_of
-from sim.physics.box import BoxDesign, box_design_of, pushed
+from sim.physics.box import BoxConstants, box_constants_of, pushed
 from sim.physics.contact import REBOUND, Hull, Mobility, off_pool, off_prop
 from sim.physics.handling import box_handling, rov_handling
 from sim.physics.pool import clearances
-from sim.physics.rov import ROV, Action, delayed, design_of, driven, launch
+from sim.physics.rov import ROV, Action, delayed, driven, launch, rated_of
 from sim.physics.triggers import latch
 from sim.sensors.inertial import sense, spoil
 from sim.simd import aligned
@@ -44,8 +44,8 @@ class Dynamics:
     def __init__(self, world: World, states: np.ndarray, poses: np.ndarray) -> None:
         vehicle, scene = world.vehicle, world.scene
         self._states, self._props = states, (poses, *bodies_of(world.placed))
-        self._box = box_design_of(vehicle) if isinstance(vehicle, Box) else None
-        self._design = design_of(vehicle, scene.physics_step) if isinstance(vehicle, Rov) else None
+        self._box = box_constants_of(vehicle) if isinstance(vehicle, Box) else None
+        self._rated = rated_of(vehicle, scene.physics_step) if isinstance(vehicle, Rov) else None
         self.rovs = np.zeros(len(states) if isinstance(vehicle, Rov) else 0, ROV)
         self._interval = scene.decision_interval
         self._handling = columns(box_handling(self._box, self._interval)) if self._box else np.empty(0)
@@ -62,22 +62,22 @@ class Dynamics:
 
     def reset(self, mask: np.ndarray, seeds: np.ndarray) -> None:
         """Call it once the masked envs are laid out."""
-        if self._design is not None:
+        if self._rated is not None:
             self.rovs[mask] = 0
-            launch(self.rovs, self._states, mask, seeds, self._design)
+            launch(self.rovs, self._states, mask, seeds, self._rated)
 
     def step(self, actions: np.ndarray, mask: np.ndarray) -> None:
         """Hold each masked env's action (forward, right, up, yaw right) for one decision."""
-        vehicle = self._box, self._design, self.rovs
+        vehicle = self._box, self._rated, self.rovs
         _advance(self._states, mask.nonzero()[0], actions, *vehicle, self._physics, *self._props, self._batch)
 
     def draws(self, chosen: np.ndarray) -> dict[str, np.ndarray]:
         """`handling` is HANDLING, with its fields as columns."""
-        if self._design is None:
+        if self._rated is None:
             return {"handling": self._handling.repeat(len(chosen), 0)}
         rovs = self.rovs[chosen]
         return {
-            "handling": columns(rov_handling(rovs, self._design, self._interval)),
+            "handling": columns(rov_handling(rovs, self._rated, self._interval)),
             "current": rovs["current"].copy(),
         }
 
@@ -88,7 +88,7 @@ def _advance(
     chosen: np.ndarray,
     actions: np.ndarray,
     box: Record,
-    design: Record,
+    rated: Record,
     rovs: np.ndarray,
     physics: Record,
     poses: np.ndarray,
@@ -97,9 +97,7 @@ def _advance(
     batch: Record,
 ) -> None:
     for first in range(0, len(chosen), WIDTH):
-        _decide(
-            states, chosen[first : first + WIDTH], actions, box, design, rovs, physics, poses, bodies, solids, batch
-        )
+        _decide(states, chosen[first : first + WIDTH], actions, box, rated, rovs, physics, poses, bodies, solids, batch)
 
 
 @part
@@ -108,7 +106,7 @@ def _decide(
     envs: np.ndarray,
     actions: np.ndarray,
     box: Record,
-    design: Record,
+    rated: Record,
     rovs: np.ndarray,
     physics: Record,
     poses: np.ndarray,
@@ -119,7 +117,7 @@ def _decide(
     dt, radius, surface = physics.hull.physics_step, physics.hull.radius, physics.pool.surface
     for k, i in enumerate(envs):
         action = actions[i, 0], actions[i, 1], actions[i, 2], actions[i, 3]
-        if design is not None:
+        if rated is not None:
             action = delayed(rovs[i], action)
         _load(batch, k, states[i], action, physics)
         batch.prop_room[k] = _prop_room(vec(states[i].position), poses[i], bodies) - radius
@@ -127,17 +125,17 @@ def _decide(
     for _ in range(int(physics.decision_steps)):
         if box is not None:
             _push_all(batch, len(envs), box, radius, surface, dt)
-        if design is not None:
+        if rated is not None:
             for k, i in enumerate(envs):
                 hull, thrust = hull_in(batch, k), read(batch.thrust, k)
-                hull = driven(hull, rovs[i], design, thrust, batch.yaw[k], hull.position[1] < surface)
+                hull = driven(hull, rovs[i], rated, thrust, batch.yaw[k], hull.position[1] < surface)
                 _write_motion(batch, k, hull, radius, dt)
         for k, i in enumerate(envs):
             states[i].touching = False
             if min(batch.pool_room[k], batch.prop_room[k]) < batch.travel[k]:
                 if box is not None:
                     _collide(batch, k, states[i], box, physics, poses[i], bodies, solids)
-                if design is not None:
+                if rated is not None:
                     _collide(batch, k, states[i], rovs[i], physics, poses[i], bodies, solids)
         _move_all(batch, len(envs), dt)
         for k, i in enumerate(envs):
@@ -147,9 +145,9 @@ def _decide(
                         latch(poses[i, body.index], body, hull_in(batch, k), vec(physics.hull.half_size))
 
     for k, i in enumerate(envs):
-        _store(batch, k, states[i], physics, design is not None)
-        if design is not None:
-            spoil(states[i].sensors, rovs[i].bias, design.noise, rovs[i])
+        _store(batch, k, states[i], physics, rated is not None)
+        if rated is not None:
+            spoil(states[i].sensors, rovs[i].bias, rated.noise, rovs[i])
 
 
 @part
@@ -189,7 +187,7 @@ def _write_motion(batch: Record, k: int, hull: Hull, radius: float, dt: float) -
 
 
 @part
-def _push_all(batch: Record, count: int, box: BoxDesign, radius: float, surface: float, dt: float) -> None:
+def _push_all(batch: Record, count: int, box: BoxConstants, radius: float, surface: float, dt: float) -> None:
     for k in range(count):
         hull, thrust = hull_in(batch, k), read(batch.thrust, k)
         _write_motion(batch, k, pushed(hull, box, thrust, batch.yaw[k], hull.position[1] < surface, dt), radius, dt)

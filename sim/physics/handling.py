@@ -3,7 +3,7 @@
 import numpy as np
 
 from sim.kernel import Record
-from sim.physics.box import BoxDesign
+from sim.physics.box import BoxConstants
 
 _VEC = (np.float32, (3,))
 # Triples are along the hull's right, up and forward. Forces are in shares of a full action.
@@ -23,7 +23,7 @@ LEAST_DRAG = 0.1  # 1/s that a box is taken to have about its yaw axis
 INNER_LOOP_LAG = 0.1  # s
 
 
-def box_handling(box: BoxDesign, decision_interval: float) -> np.ndarray:
+def box_handling(box: BoxConstants, decision_interval: float) -> np.ndarray:
     acceleration, yaw_lag = box.max_force * box.inverse_mass[0], 1 / max(box.angular_drag, LEAST_DRAG)
     yaw_rate = box.max_yaw_torque * box.inverse_inertia[1] * yaw_lag
     return np.array(
@@ -31,14 +31,14 @@ def box_handling(box: BoxDesign, decision_interval: float) -> np.ndarray:
     )
 
 
-def rov_handling(rovs: np.ndarray, design: Record, decision_interval: float) -> np.ndarray:
+def rov_handling(rovs: np.ndarray, rated: Record, decision_interval: float) -> np.ndarray:
     """Of these ROV records, as they were drawn for their episodes."""
-    handling, force = np.empty(len(rovs), HANDLING), design["most_force"]
+    handling, force = np.empty(len(rovs), HANDLING), rated["most_force"]
     handling["acceleration"] = force * rovs["inverse_mass"]
     handling["linear_drag"] = rovs["linear_drag"][:, :3] / force
     handling["quadratic_drag"] = rovs["quadratic_drag"][:, :3] / force
-    handling["coupling"] = (np.abs(design["mixer"][:, :3:2]) @ force[::2]).max() - 1
+    handling["coupling"] = (np.abs(rated["mixer"][:, :3:2]) @ force[::2]).max() - 1
     handling["buoyancy"] = (rovs["lift"] - rovs["weight"]) / force[1]
-    handling["reaction"] = (design["delay"][1] + 0.5) * decision_interval + design["lag"][1]
-    handling["yaw_rate"], handling["yaw_lag"] = design["autopilot"]["yaw_rate"], INNER_LOOP_LAG
+    handling["reaction"] = (rated["delay"][1] + 0.5) * decision_interval + rated["lag"][1]
+    handling["yaw_rate"], handling["yaw_lag"] = rated["autopilot"]["yaw_rate"], INNER_LOOP_LAG
     return handling

@@ -47,7 +47,7 @@ ROV = np.dtype(
 )
 
 
-def design_of(rov: Rov, physics_step: float) -> Record:
+def rated_of(rov: Rov, physics_step: float) -> Record:
     """What all episodes share."""
     allocation, inertia = Allocation.of(rov.thrusters), (rov.inertia.pitch, rov.inertia.yaw, rov.inertia.roll)
     arrays = ("added_mass", "linear_drag", "quadratic_drag", "noise", "bias")
@@ -67,40 +67,40 @@ def design_of(rov: Rov, physics_step: float) -> Record:
 
 
 @kernel
-def launch(rovs: np.ndarray, states: np.ndarray, mask: np.ndarray, seeds: np.ndarray, design: Record) -> None:
+def launch(rovs: np.ndarray, states: np.ndarray, mask: np.ndarray, seeds: np.ndarray, rated: Record) -> None:
     """Draw the masked envs' vehicles, which are zero, and spoil their first readings."""
     for i in range(len(rovs)):
         if not mask[i]:
             continue
-        rov, factors = rovs[i], design.factors
+        rov, factors = rovs[i], rated.factors
         rov.random = scrambled(scrambled(seeds[i]) ^ _STREAM)
-        mass = design.mass * within(rov, factors.mass)
+        mass = rated.mass * within(rov, factors.mass)
         rov.weight = mass * GRAVITY
-        rov.lift = rov.weight + within(rov, design.buoyancy)
+        rov.lift = rov.weight + within(rov, rated.buoyancy)
         for k in range(3):
-            rov.inverse_mass[k] = 1 / (mass + design.added_mass[k] * within(rov, factors.mass))
-            rov.inverse_inertia[k] = 1 / (design.rated_inertia[k] * within(rov, factors.inertia))
+            rov.inverse_mass[k] = 1 / (mass + rated.added_mass[k] * within(rov, factors.mass))
+            rov.inverse_inertia[k] = 1 / (rated.rated_inertia[k] * within(rov, factors.inertia))
         for k in range(6):
             drag = within(rov, factors.drag)
-            rov.linear_drag[k], rov.quadratic_drag[k] = drag * design.linear_drag[k], drag * design.quadratic_drag[k]
-        for k in range(len(design.effect)):
+            rov.linear_drag[k], rov.quadratic_drag[k] = drag * rated.linear_drag[k], drag * rated.quadratic_drag[k]
+        for k in range(len(rated.effect)):
             rov.strength[k] = within(rov, factors.thrust)
-        rov.response = 1 - math.exp(-design.physics_step / max(within(rov, design.lag), 1e-6))
-        rov.delay = int(uniform(rov, design.delay[0], design.delay[1] + 1))
-        speed, bearing = within(rov, design.current), uniform(rov, 0.0, math.tau)
+        rov.response = 1 - math.exp(-rated.physics_step / max(within(rov, rated.lag), 1e-6))
+        rov.delay = int(uniform(rov, rated.delay[0], rated.delay[1] + 1))
+        speed, bearing = within(rov, rated.current), uniform(rov, 0.0, math.tau)
         put(rov.current, (speed * math.sin(bearing), 0.0, speed * math.cos(bearing)))
         for k in range(len(rov.bias)):
-            rov.bias[k] = design.bias[k] * normal(rov)
-        _draw_faults(rov, design)
-        spoil(states[i].sensors, rov.bias, design.noise, rov)
+            rov.bias[k] = rated.bias[k] * normal(rov)
+        _draw_faults(rov, rated)
+        spoil(states[i].sensors, rov.bias, rated.noise, rov)
 
 
 @part
-def _draw_faults(rov: Record, design: Record) -> None:
+def _draw_faults(rov: Record, rated: Record) -> None:
     """From a stream of their own, so that they change nothing else of an episode."""
     usual, rov.random = rov.random, scrambled(rov.random)
-    rov.dead_band = within(rov, design.dead_band)
-    pitch, roll = design.attitude_error * normal(rov), design.attitude_error * normal(rov)
+    rov.dead_band = within(rov, rated.dead_band)
+    pitch, roll = rated.attitude_error * normal(rov), rated.attitude_error * normal(rov)
     put_axes(rov.false_level, from_euler(pitch, 0.0, roll))
     misjudge(rov.bias, pitch, roll)
     rov.random = usual
@@ -118,11 +118,11 @@ def delayed(rov: Record, action: Action) -> Action:
 
 
 @part
-def driven(hull: Hull, rov: Record, design: Record, thrust: Vec, yaw: float, submerged: bool) -> Hull:
+def driven(hull: Hull, rov: Record, rated: Record, thrust: Vec, yaw: float, submerged: bool) -> Hull:
     """The velocities after one physics step of M v̇ + C(v) v + D(v) v + g = τ, with v relative to the water."""
-    dt, axes = design.physics_step, hull.axes
+    dt, axes = rated.physics_step, hull.axes
     flow, omega = to_body(axes, sub(hull.velocity, vec(rov.current))), to_body(axes, hull.angular_velocity)
-    force, torque = steer(rov, design, axes, omega, thrust, yaw)
+    force, torque = steer(rov, rated, axes, omega, thrust, yaw)
     lift = rov.lift
     if not submerged:
         force, torque, lift = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0
@@ -131,7 +131,7 @@ def driven(hull: Hull, rov: Record, design: Record, thrust: Vec, yaw: float, sub
     up = axes[0][1], axes[1][1], axes[2][1]
     soon = sub(up, scale(cross(omega, up), dt / 2))
     force = add(force, scale(up, lift - rov.weight))
-    torque = add(torque, scale(cross(vec(design.centre_of_buoyancy), soon), lift))
+    torque = add(torque, scale(cross(vec(rated.centre_of_buoyancy), soon), lift))
 
     # Coriolis terms, as Kirchhoff's equations give them. The last is the Munk moment.
     momentum, whirl = _divided(flow, rov.inverse_mass), _divided(omega, rov.inverse_inertia)

@@ -16,10 +16,10 @@ Deviation = Annotated[float, Field(ge=0, le=30)]
 class CameraFaults(Settings):
     """Each is drawn once for an episode: uniformly from a range, or from a normal distribution with this deviation."""
 
-    latency: Latency = (0, 0.45)  # s: a frame's age
-    dropout: ShareRange = (0, 0.35)  # the share of frames that are lost, so that the last one is seen again
-    rotation: tuple[Deviation, Deviation, Deviation] = (3, 2, 2)  # degrees of pitch, yaw and roll
-    field_of_view: Annotated[float, Field(ge=0, le=0.3)] = 0.03  # as a share of it
+    latency: Latency  # s: a frame's age
+    dropout: ShareRange  # the share of frames that are lost, so that the last one is seen again
+    rotation: tuple[Deviation, Deviation, Deviation]  # degrees of pitch, yaw and roll
+    field_of_view: Annotated[float, Field(ge=0, le=0.3)]  # as a share of it
 
 
 FAULTLESS = CameraFaults(latency=(0, 0), dropout=(0, 0), rotation=(0, 0, 0), field_of_view=0)

@@ -9,8 +9,8 @@ from configs import command
 @pytest.fixture(scope="module")
 def broken(tmp_path_factory):
     folder = tmp_path_factory.mktemp("broken")
-    (folder / "cut.pt").write_bytes(model_file.PRETRAINED.read_bytes()[:20_000])
-    contents = dict(model_file.read(model_file.PRETRAINED))
+    (folder / "cut.pt").write_bytes(model_file.SHIPPED["pretrained"].read_bytes()[:20_000])
+    contents = dict(model_file.read(model_file.SHIPPED["pretrained"]))
     torch.save({**contents, "version": 99}, folder / "future.pt")
     torch.save({**contents, "policy": {**contents["policy"], "log_std": torch.zeros(7)}}, folder / "unfit.pt")
     return folder
@@ -48,10 +48,10 @@ def test_bad_input_gets_one_line_before_workers_start(
     module, arguments, message, broken, tmp_path, capsys, monkeypatch
 ):
     monkeypatch.setattr("agents.training.env_factory.ray_session", lambda *args: pytest.fail("workers started"))
-    primary, schema = (TRAIN, TrainSettings) if module is train else (evaluate.EVALUATE, None)
+    root_config, schema = (TRAIN, TrainSettings) if module is train else (evaluate.EVALUATE, None)
     with pytest.raises(SystemExit, match="2"):
         command.run(
-            module.main, primary, "", [*arguments.format(broken=broken).split(), f"out={tmp_path / 'out'}"], schema
+            module.main, root_config, "", [*arguments.format(broken=broken).split(), f"out={tmp_path / 'out'}"], schema
         )
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line

@@ -13,8 +13,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from agents import evaluate, model_file
 from agents.settings import TRAIN
 from configs import command
-from configs.compose import Primary
-from representations.evaluate import PRIMARY
+from configs.compose import RootConfig
+from representations.evaluate import ROOT_CONFIG
 
 OWN_TASK = Path(__file__).parents[2] / "examples/own_task"
 HOSTILE = "=1+1 <img src=x> $^$ café"
@@ -25,7 +25,7 @@ def table(path):
 
 
 def test_the_shipped_policys_evaluation(tmp_path):
-    shutil.copy(model_file.PRETRAINED, tmp_path / HOSTILE)
+    shutil.copy(model_file.SHIPPED["pretrained"], tmp_path / HOSTILE)
     out = tmp_path / "out"
     metrics = evaluate.main(
         evaluate.EVALUATE, [f"model={tmp_path / HOSTILE}", f"out={out}", "episodes=100", "num_envs=30"]
@@ -51,7 +51,7 @@ def test_overrides_change_the_scene_that_a_model_is_evaluated_in(tmp_path):
 
 def test_restoring_a_scene_leaves_no_trace_in_other_commands():
     assert evaluate.EVALUATE.compose(["model=pretrained"])["task"]["max_steps"] == 4000
-    assert PRIMARY.compose(["model=pretrained", "task=detection"])["task"] == "detection"
+    assert ROOT_CONFIG.compose(["model=pretrained", "task=detection"])["task"] == "detection"
 
 
 def test_a_sweep_of_evaluations_changes_what_only_the_trained_vehicle_has(trained, tmp_path, capsys):
@@ -94,8 +94,8 @@ def test_a_task_of_several_stages_is_reported_by_its_own_props(trained, tmp_path
     assert (last["buoy_in_view"], last["stages"]) == ("1.0", "1.0")
     assert "gate" not in re.sub('src="[^"]*"', "", (tmp_path / "report.html").read_text("utf-8")) + str(last)
 
-    primary = Primary("train", (*TRAIN.folders, str(OWN_TASK)))
-    run = trained(*task[:2], "vision=none", primary=primary)
+    root_config = RootConfig("train", (*TRAIN.folders, str(OWN_TASK)))
+    run = trained(*task[:2], "vision=none", root_config=root_config)
     assert json.loads((run / "metrics.json").read_bytes())["stages"] == [0, 0]
     events = EventAccumulator(str(run)).Reload()
     logged = {tag: events.Scalars(tag)[-1].value for tag in events.Tags()["scalars"]}

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from agents.settings import TRAIN, TrainSettings
-from configs.compose import ROOT, Primary
+from configs.compose import ROOT, RootConfig
 from configs.schema import InputError
 
 
@@ -46,8 +46,8 @@ def test_a2c_stays_a2c_under_the_thesis_preset():
 def test_the_shipped_network_suits_the_water_and_the_task(tmp_path, options, weights):
     (tmp_path / "water").mkdir()
     (tmp_path / "water/lake.yaml").write_text("defaults: [ocean, _self_]\nfog_density: [0.2, 0.4]")
-    primary = Primary("train", (*TRAIN.folders, str(tmp_path)))
-    assert primary.compose(options.split())["vision"]["weights"] == weights
+    root_config = RootConfig("train", (*TRAIN.folders, str(tmp_path)))
+    assert root_config.compose(options.split())["vision"]["weights"] == weights
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_a_copy_of_one_of_our_files_gives_the_same_settings(tmp_path, chosen):
     group, option = last.split("=")
     (tmp_path / group).mkdir()
     shutil.copy(next(ROOT.glob(f"[ae]*/{group}/{option}.yaml")), tmp_path / group / "mine.yaml")
-    copied = Primary("train", (*TRAIN.folders, str(tmp_path))).compose([*others, f"{group}=mine"])
+    copied = RootConfig("train", (*TRAIN.folders, str(tmp_path))).compose([*others, f"{group}=mine"])
     ours = TRAIN.compose(chosen.split())
     assert copied["vision"].pop("name") == ours["vision"].pop("name").replace(option, "mine")
     assert copied == ours

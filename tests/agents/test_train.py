@@ -63,7 +63,7 @@ def test_a_sweep_that_is_run_again_does_only_what_is_left(tmp_path, capsys):
 def test_a_users_own_encoder_plugs_in(trained, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(EXAMPLES / "own_encoder")
     own = str(EXAMPLES / "own_encoder")
-    folder = trained("vision=warmth", "vision.grid=6", primary=replace(TRAIN, folders=(*TRAIN.folders, own)))
+    folder = trained("vision=warmth", "vision.grid=6", root_config=replace(TRAIN, folders=(*TRAIN.folders, own)))
     assert model_file.read(folder / "model.pt")["layout"]["features"]["warmth"]["shape"] == [6, 6]
     arguments = [f"model={folder}", f"out={tmp_path}", "episodes=2", "--config-dir", own]
     command.run(evaluate.main, evaluate.EVALUATE, "", arguments)

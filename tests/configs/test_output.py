@@ -85,3 +85,14 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         file.write(b"half")
         raise OSError(28, "full")
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_run_is_not_finished_with_an_optional_setting_that_it_lacked(tmp_path):
+    class Job(Settings):
+        size: int
+        thorough: bool = False
+
+    with claimed(tmp_path, "job", Job(size=1)):
+        (tmp_path / "metrics.json").touch()
+    assert is_finished(str(tmp_path), Job(size=1))
+    assert not is_finished(str(tmp_path), Job(size=1, thorough=True))

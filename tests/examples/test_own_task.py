@@ -14,7 +14,9 @@ FEW = "dataset.train=40 dataset.val=0 dataset.test=0 dataset.clips={train:0,val:
 
 @pytest.mark.parametrize("dataset", ["robosub", "field"])
 def test_generated_frames_label_the_buoy(dataset, tmp_path):
-    command.run(generate.main, generate.PRIMARY, "", [*OWN_TASK, f"dataset={dataset}", f"out={tmp_path}", *FEW.split()])
+    command.run(
+        generate.main, generate.ROOT_CONFIG, "", [*OWN_TASK, f"dataset={dataset}", f"out={tmp_path}", *FEW.split()]
+    )
     data = read_folder(tmp_path)
     assert data.classes[0] == "buoy"
     assert "gate" not in data.classes
@@ -29,6 +31,6 @@ def test_generated_frames_label_the_buoy(dataset, tmp_path):
 
 def test_a_detector_for_the_task_learns_the_buoy_and_its_run_resumes(tmp_path):
     brief = [f"out={tmp_path}", "steps=1", "device=cpu", *FEW.split(), "dataset.val=4"]
-    command.run(train.main, train.PRIMARY, "", OWN_TASK + brief)
-    train.main(train.PRIMARY, [f"resume={tmp_path}", "steps=2"])
+    command.run(train.main, train.ROOT_CONFIG, "", OWN_TASK + brief)
+    train.main(train.ROOT_CONFIG, [f"resume={tmp_path}", "steps=2"])
     assert checkpoint.load(tmp_path).classes == ("buoy",)

@@ -9,7 +9,7 @@ from pytest import approx
 
 from agents import evaluate, model_file, train
 from agents.settings import TRAIN, TrainSettings
-from configs.compose import Primary
+from configs.compose import RootConfig
 from representations.datasets.folder import read_folder
 
 RELEASED = Path(__file__).parent / "4cfb121"
@@ -41,7 +41,7 @@ def test_evaluation_keeps_its_decision_steps(change, steps):
 def test_a_task_file_with_no_stages_is_one_at_the_gate(tmp_path, kind, text):
     (tmp_path / "task").mkdir()
     (tmp_path / "task/mine.yaml").write_text(f"{text}max_steps: 900\n")
-    settings = TrainSettings.checked(Primary("train", (*TRAIN.folders, str(tmp_path))).compose(["task=mine"]))
+    settings = TrainSettings.checked(RootConfig("train", (*TRAIN.folders, str(tmp_path))).compose(["task=mine"]))
     ours = TrainSettings.checked(TRAIN.compose([f"task={kind}", "task.max_steps=900"]))
     assert (settings.task.stages, settings.task.max_steps) == (ours.task.stages, 900)
     assert (settings.scene, settings.reward) == (ours.scene, ours.reward)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import envs  # noqa: F401
 from representations.datasets.settings import DataSettings
 from representations.datasets.sources import generate
-from representations.generate import PRIMARY
+from representations.generate import ROOT_CONFIG
 
 RECORDED = np.load(Path(__file__).parent / "4cfb121/flights.npz")
 OWN = Path(__file__).parents[2] / "examples/own_vehicle"
@@ -65,7 +65,7 @@ def test_the_same_actions_give_the_same_flights_rewards_and_frames(case):
 @pytest.mark.parametrize(("name", "count", "stride"), [("robosub", 16, 1), ("field", 80, 8)])
 def test_the_same_seed_gives_the_same_stills_and_labels(name, count, stride):
     sizes = f"dataset.train={count}", "dataset.flight_share=0", "dataset.image_size=[48,48]"
-    data = generate(DataSettings.checked(PRIMARY.compose([f"dataset={name}", *sizes])))
+    data = generate(DataSettings.checked(ROOT_CONFIG.compose([f"dataset={name}", *sizes])))
     images, labels = zip(*list(data.splits["train"].frames())[::stride], strict=True)
     assert data.classes == ("gate", "path", "dice", "roulette", "dispenser", "slots")
     assert_array_equal(np.concatenate([each.classes for each in labels]), RECORDED[f"{name}.classes"])

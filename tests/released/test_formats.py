@@ -53,5 +53,5 @@ def test_a_sweep_passes_over_an_agents_finished_run(old):
 def test_a_detector_opens_and_its_run_resumes(old):
     weights = checkpoint.load(old / "detector").state_dict().values()
     assert sum(each.abs().sum().item() for each in weights) == approx(155.47078)
-    train_representation.main(train_representation.PRIMARY, [f"resume={old / 'detector'}", "steps=3"])
+    train_representation.main(train_representation.ROOT_CONFIG, [f"resume={old / 'detector'}", "steps=3"])
     assert json.loads((old / "detector/metrics.json").read_bytes())["steps"] == 3

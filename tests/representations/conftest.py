@@ -36,7 +36,7 @@ def command():
     modules = {"edit": edit, "encode": encode, "evaluate": evaluate, "generate": generate, "train": train}
 
     def run(name, *overrides):
-        out = modules[name].main(modules[name].PRIMARY, [str(each) for each in overrides])
+        out = modules[name].main(modules[name].ROOT_CONFIG, [str(each) for each in overrides])
         return json.loads((out / "metrics.json").read_text())
 
     return run
@@ -46,7 +46,7 @@ def command():
 def settings():
     @functools.cache
     def compose(*overrides):
-        return TrainSettings.checked(train.PRIMARY.compose(overrides))
+        return TrainSettings.checked(train.ROOT_CONFIG.compose(overrides))
 
     return compose
 

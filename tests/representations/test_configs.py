@@ -25,31 +25,33 @@ CASES = {
     "train model=yolo dataset=robosub preset=thesis": {"dataset.train": 4000, "dataset.clips.train": 400},
     "generate backend=unity dataset=robosub preset=thesis": {"dataset.image_size": [416, 416], "dataset.clips.val": 0},
 }
-PRIMARIES = {"train": train.PRIMARY, "generate": generate.PRIMARY}
+PRIMARIES = {"train": train.ROOT_CONFIG, "generate": generate.ROOT_CONFIG}
 
 
-def with_folder(primary, folder):
-    return replace(primary, folders=(*primary.folders, str(folder)))
+def with_folder(root_config, folder):
+    return replace(root_config, folders=(*root_config.folders, str(folder)))
 
 
 @pytest.mark.parametrize(("line", "expected"), CASES.items(), ids=CASES)
 def test_a_copy_under_another_name_behaves_as_ours(tmp_path, line, expected):
     command, *choices = line.split()
-    primary, groups = PRIMARIES[command], [choice.partition("=")[0] for choice in choices]
+    root_config, groups = PRIMARIES[command], [choice.partition("=")[0] for choice in choices]
     for group, choice in zip(groups, choices, strict=True):
-        (ours,) = (path for each in primary.folders for path in (ROOT / each).glob(f"{choice.replace('=', '/')}.yaml"))
+        (ours,) = (
+            path for each in root_config.folders for path in (ROOT / each).glob(f"{choice.replace('=', '/')}.yaml")
+        )
         (tmp_path / group).mkdir()
         shutil.copy(ours, tmp_path / group / "mine.yaml")
-    values = primary.compose(choices)
+    values = root_config.compose(choices)
     assert {key: value for key, value in leaves(values) if key in expected} == expected
-    assert with_folder(primary, tmp_path).compose([f"{group}=mine" for group in groups]) == values
+    assert with_folder(root_config, tmp_path).compose([f"{group}=mine" for group in groups]) == values
 
 
 def test_later_files_and_the_command_line_win_over_a_section(tmp_path):
     (tmp_path / "preset").mkdir()
     (tmp_path / "preset/mine.yaml").write_text("# @package _global_\nyolo: {steps: 7}")
     choices = ["model=detdiff", "dataset=digits", "preset=mine", "detdiff.steps=9"]
-    values = with_folder(train.PRIMARY, tmp_path).compose(choices)
+    values = with_folder(train.ROOT_CONFIG, tmp_path).compose(choices)
     assert (values["yolo"]["steps"], values["yolo"]["batch_size"], values["detdiff"]["steps"]) == (7, 32, 9)
 
 
@@ -58,4 +60,4 @@ def test_a_malformed_section_is_refused(tmp_path, text):
     (tmp_path / "preset").mkdir()
     (tmp_path / "preset/mine.yaml").write_text(text)
     with pytest.raises(InputError, match=r"mine\.yaml: when"):
-        with_folder(train.PRIMARY, tmp_path).compose(["preset=mine"])
+        with_folder(train.ROOT_CONFIG, tmp_path).compose(["preset=mine"])

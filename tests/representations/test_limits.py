@@ -79,12 +79,12 @@ def test_a_full_disk_gives_one_line(moving_folder, tmp_path, size, line, message
 
 def test_a_full_disk_under_tensorboard_gives_one_line(tmp_path):
     code = (
-        "from configs.command import run; from representations.train import PRIMARY\n"
+        "from configs.command import run; from representations.train import ROOT_CONFIG\n"
         "from torch.utils.tensorboard import SummaryWriter\n"
         "def main(*_):\n"
         f"    with SummaryWriter({str(tmp_path)!r}) as log:\n"
         "        log.add_text('a', 'b' * 10**6)\n"
-        "run(main, PRIMARY, None)"
+        "run(main, ROOT_CONFIG, None)"
     )
     status, errors = limited(1000, code)
     assert (status, len(errors.splitlines())) == (2, 1), errors

@@ -16,7 +16,7 @@ policy:
   memory: 256
   convolutions: [[32, 8, 4], [64, 4, 2], [64, 3, 1]]
   convolution_output: 512
-  log_std: 0
+  log_std: ${if:${teacher},-2.5,0}
 evaluation:
   interval: 50_000
   episodes: 180

@@ -1,4 +1,4 @@
 # @package _global_
-# The gate's true box, with no rendering.
+# The true box of the task's prop, with no rendering.
 vision:
   _target_: perception.plain.Oracle

@@ -7,7 +7,7 @@ from agents import evaluate
 from agents.evaluation.episodes import run_episodes
 from agents.evaluation.servo import Servo
 from agents.training.env_factory import EnvFactory
-from configs.compose import Primary
+from configs.compose import RootConfig
 from configs.schema import InputError
 from envs.make import env_settings
 
@@ -42,6 +42,6 @@ def test_it_reaches_the_gate_through_the_shipped_detector(tmp_path):
     ],
 )
 def test_a_task_that_it_cannot_fly_is_refused(options, message, tmp_path):
-    primary = Primary("evaluate", (*evaluate.FOLDERS, str(OWN_TASK)))
+    root_config = RootConfig("evaluate", (*evaluate.FOLDERS, str(OWN_TASK)))
     with pytest.raises(InputError, match=message):
-        evaluate.main(primary, ["model=servo", f"out={tmp_path}", *options.split()])
+        evaluate.main(root_config, ["model=servo", f"out={tmp_path}", *options.split()])

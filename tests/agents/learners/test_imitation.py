@@ -8,7 +8,10 @@ from pytest import approx
 
 from agents import export, model_file, train
 from agents.learners.replay import Replay
+from agents.policy.network import Memory
 from agents.settings import TRAIN, TrainSettings
+from agents.training.env_factory import EnvFactory
+from agents.training.history import WithHistory
 from configs.schema import InputError
 from perception.onnx_forward import session_of
 
@@ -64,7 +67,7 @@ def test_a_seed_gives_the_same_student_and_a_run_resumes_in_either_phase(trained
     first, again = (trained(*TAUGHT, "vision=none", "imitation.share=0.5") for _ in range(2))
     weights = [model_file.read(run / "last.pt")["policy"] for run in (first, again)]
     assert all(torch.equal(weights[0][name], weights[1][name]) for name in weights[0])
-    for steps, reinforced in ((640, 6), (2048, 22)):  # the second goes back to imitating until 1,024
+    for steps, reinforced in ((640, 6), (2048, 16)):  # the second goes back to imitating until 1,024
         train.main(TRAIN, [f"resume={first}", f"steps={steps}"])
         learner = model_file.read(first / "last.pt")["training"]["learner"]
         assert (learner["decisions"], learner["reinforced"]) == (steps, reinforced)
@@ -85,3 +88,37 @@ def test_once_done_it_holds_still_until_a_reset_in_torch_and_in_the_graph(traine
     given = {"sensors": sensors, "state": state.numpy(), "reset": reset}
     exported, done = session_of(path.read_bytes()).run(["actions", "done"], given)
     assert (exported, done) == (approx(actions, abs=1e-6), approx(controller.done(after), abs=1e-6))
+
+
+def test_training_and_flying_give_the_network_the_same_history(trained):
+    model = model_file.load(trained(*TAUGHT, "vision=none", "steps=64", "task.max_steps=50"))
+    network, env = model.controller.network, WithHistory(EnvFactory(model.settings.env, None)(3))
+    network.actor.linear.weight.data *= 100
+    (observation, _), starts = env.reset(seed=0), torch.ones(3, dtype=torch.bool)
+    state, memory = network.initial_state(3), Memory(*torch.zeros(2, 1, 3, 16))
+    with torch.no_grad():
+        for _ in range(12):
+            seen = {name: torch.as_tensor(each) for name, each in observation.items()}
+            trained_on, memory = network.actor(network.fusion(seen), memory, starts)
+            flown, state = network.act({"sensors": seen["sensors"]}, state, starts)
+            assert flown.numpy() == approx(trained_on.clamp(-1, 1).numpy(), abs=1e-5)
+            observation, _, terminated, truncated, _ = env.step(flown.numpy())
+            starts = torch.as_tensor(terminated | truncated)
+
+
+def test_a_first_reading_that_is_not_sound_only_delays_the_start(trained):
+    controller = model_file.load(trained(*TAUGHT, "vision=none", "steps=64")).controller
+    frames, sensors, fresh = torch.zeros(1, 0), torch.full((1, 10), 2.0), controller.initial_state(1)
+    _, after_nan = controller(frames, sensors * torch.nan, fresh, torch.tensor([True]))
+    late, prompt = (
+        controller(frames, sensors, after_nan, torch.tensor([False])),
+        controller(frames, sensors, fresh, torch.tensor([True])),
+    )
+    assert all(map(torch.equal, late, prompt))
+
+
+def test_a_run_that_is_resumed_after_its_imitation_goes_on_rehearsing(trained):
+    run = trained(*TAUGHT, "vision=none", "imitation.share=0.5")
+    before = model_file.read(run / "last.pt")["policy"]["estimator.weight"]
+    train.main(TRAIN, [f"resume={run}", "steps=640"])
+    assert not torch.equal(before, model_file.read(run / "last.pt")["policy"]["estimator.weight"])

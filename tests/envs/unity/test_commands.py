@@ -85,9 +85,9 @@ def test_each_worker_gets_one_player(overrides, envs, workers):
 )
 def test_refusals_come_before_any_worker_or_folder(built, tmp_path, monkeypatch, command, overrides, reason):
     monkeypatch.setattr("agents.training.env_factory.ray_session", None)
-    primary = TRAIN if command is train else evaluate.EVALUATE
+    root_config = TRAIN if command is train else evaluate.EVALUATE
     with pytest.raises(InputError, match=reason):
-        command.main(primary, [*built("api7"), f"out={tmp_path / 'out'}", *overrides])
+        command.main(root_config, [*built("api7"), f"out={tmp_path / 'out'}", *overrides])
     assert not (tmp_path / "out").exists()
 
 
@@ -108,7 +108,7 @@ def test_a_model_file_cannot_name_the_program_to_run(editor, tmp_path):
 def test_generated_boxes_lie_on_the_gate(editor, protocol, tmp_path):
     sizes = "dataset.train=32", "dataset.val=0", "dataset.test=0", "dataset.image_size=[48,64]"
     out = generate.main(
-        generate.PRIMARY, [*editor(protocol, "--seed", 0, size=(128, 128)), *sizes, f"out={tmp_path}/set"]
+        generate.ROOT_CONFIG, [*editor(protocol, "--seed", 0, size=(128, 128)), *sizes, f"out={tmp_path}/set"]
     )
     dataset = read_folder(out)
     frames = list(dataset.splits["train"].frames())
@@ -128,10 +128,10 @@ def test_generated_boxes_lie_on_the_gate(editor, protocol, tmp_path):
 
 def test_generating_blank_frames_gives_a_warning(editor, protocol, tmp_path, caplog):
     sizes = "dataset.train=16", "dataset.val=0", "dataset.test=0", "dataset.image_size=[24,32]"
-    generate.main(generate.PRIMARY, [*editor(protocol, "--frames", "blank"), *sizes, f"out={tmp_path}/set"])
+    generate.main(generate.ROOT_CONFIG, [*editor(protocol, "--frames", "blank"), *sizes, f"out={tmp_path}/set"])
     assert "sends blank frames" in caplog.text
 
 
 def test_generating_flights_is_refused(built, tmp_path):
     with pytest.raises(InputError, match="staged stills only"):
-        generate.main(generate.PRIMARY, [*built("api7"), "dataset.flight_share=0.5", f"out={tmp_path}/set"])
+        generate.main(generate.ROOT_CONFIG, [*built("api7"), "dataset.flight_share=0.5", f"out={tmp_path}/set"])

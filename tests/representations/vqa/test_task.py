@@ -130,7 +130,7 @@ def test_padding_changes_neither_an_embedding_nor_an_answer(t5):
     embed = T5(str(t5), torch.device("cpu")).embed
     assert_close(embed(["Is it?", "Is it bright or dark?"])["Is it?"], embed(["Is it?"])["Is it?"])
     examples = [Example(torch.randn(words, 16), torch.randn(objects, 7), 0) for words, objects in ((2, 0), (5, 3))]
-    answerer = Answerer(examples, Vqa.checked(evaluate.PRIMARY.compose(["model=any"])["vqa"]))
+    answerer = Answerer(examples, Vqa.checked(evaluate.ROOT_CONFIG.compose(["model=any"])["vqa"]))
     assert_close(answerer.logits(examples)[0][:1], answerer.logits(examples[:1])[0])
 
 

@@ -70,3 +70,11 @@ def test_a_camera_pitched_down_sees_the_gate_higher(posed):
     level, down = (posed((11.6, 8.8, -27), (0, 0, 0), f"camera.rotation=[{pitch},0,0]") for pitch in (0, 5))
     shift = np.tan(np.radians(5)) / np.tan(np.radians(83.97 / 2)) / 2
     assert level.boxes().where[0, 0, 1] - down.boxes().where[0, 0, 1] == approx(shift, abs=0.003)
+
+
+def test_one_fault_changes_no_other_and_all_are_saved():
+    box, rov = (
+        default_world(f"vehicle={name}", "vehicle.camera_faults.latency=[0.1,0.1]") for name in ("box", "bluerov2")
+    )
+    assert box.plain()["vehicle"]["camera_faults"]["dropout"] == [0, 0]
+    assert rov.plain()["vehicle"]["camera_faults"]["dropout"] == [0, 0.35]

@@ -16,7 +16,7 @@ from representations.datasets.records import edges_of
 from representations.datasets.settings import DataSettings
 from representations.datasets.sources import generate
 from representations.detectors.contrast import LocalContrast
-from representations.generate import PRIMARY
+from representations.generate import ROOT_CONFIG
 from representations.models.encoder import Targets
 from representations.models.layers import as_images
 
@@ -57,9 +57,9 @@ def test_a_varied_gate_is_drawn_inside_its_box(settings, monkeypatch):
 
 
 def test_the_world_can_still_be_chosen_and_unity_cannot():
-    assert DataSettings.checked(PRIMARY.compose(["dataset=field", "water=jerlov2"])).water.optics.types == ("II",)
+    assert DataSettings.checked(ROOT_CONFIG.compose(["dataset=field", "water=jerlov2"])).water.optics.types == ("II",)
     with pytest.raises(InputError, match="needs backend=twin"):
-        DataSettings.checked(PRIMARY.compose(["dataset=field", "backend=unity"]))
+        DataSettings.checked(ROOT_CONFIG.compose(["dataset=field", "backend=unity"]))
 
 
 @pytest.mark.parametrize(("model", "varied"), [("pretrained-field", 1), ("pretrained-field-rdir", 0)])
