@@ -165,7 +165,7 @@ class TrainSettings(RunSettings):
     steps: Annotated[int, Field(ge=1, le=10**12)]
     vision: Vision
     perception: Placement
-    precision: Literal["auto", "float32", "bfloat16"] | None = None  # older runs have none, and are float32
+    precision: Literal["auto", "float32", "bfloat16"]
     policy: Policy
     algo: Algo
     teacher: bool

@@ -31,7 +31,7 @@ def _migrate_format_1(values: dict[str, Any]) -> None:
     """Its scenes had the shapes of their objects built in, and it knew neither a teacher nor these faults."""
     values["props"] = deepcopy(_standard_props())
     if "algo" in values:
-        values["teacher"] = False
+        values.update({"teacher": False, "precision": values.get("precision", "float32")})
     if "thrusters" in values.get("vehicle", {}):
         faultless = {"latency": [0, 0], "dropout": [0, 0], "rotation": [0, 0, 0], "field_of_view": 0}
         values["vehicle"] |= {"dead_band": [0, 0], "attitude_error": 0, "camera_faults": faultless}

@@ -81,7 +81,7 @@ def _learner(loop: TrainingLoop, device: torch.device) -> Iterator[Learner]:
     else:
         runner = runner_of(perception, CPU)
     factory = EnvFactory(settings.env, perception.image_size, runner)
-    precision = choose_precision(settings.precision or "float32", device)
+    precision = choose_precision(settings.precision, device)
     network, seed, flown = loop.controller.network, loop.training_seed, factory
     if settings.imitation:  # a student learns what being done looks like by flying on
         flown = replace(factory, settings=settings.env.coasting(settings.imitation.coast))

@@ -34,8 +34,8 @@ class Task(Settings):
 
     @model_validator(mode="after")
     def _is_what_it_is_called(self) -> Self:
-        if self.name in ("reach", "pass") and all(stage.kind != self.name for stage in self.stages):
-            raise ValueError(f"it is named {self.name}, but has no stage of that kind; choose task={self.name}")
+        if len(self.stages) == 1 and {self.name, self.stages[0].kind, self.stages[0].prop} == {"reach", "pass", "gate"}:
+            raise ValueError(f"it is named {self.name}, but its stage is of the other kind; choose task={self.name}")
         return self
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from configs.output import AlreadyRun, atomic, claimed, reopened, write_metrics
+from configs.output import AlreadyRun, atomic, claimed, is_finished, reopened, write_metrics
 from configs.schema import InputError, Settings
 
 

@@ -18,6 +18,7 @@ from representations import train as train_representation
 
 OPTIONS = (
     "vision=none workers=0 num_envs=4 steps=128 task.max_steps=50 policy.memory=4 policy.layers=[8] vehicle.mass=25"
+    " precision=float32"
 )
 
 

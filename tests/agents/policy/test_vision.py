@@ -75,7 +75,11 @@ def test_a_box_needs_weights_that_know_the_tasks_prop(tmp_path):
             fitted("task=buoy", *overrides)
     assert set(fitted("task=buoy", "vision=basic").spaces) == {"basic"}
     assert set(fitted("gate.label=hoop", "vision=bbox").spaces) == {"box"}
-    checkpoint.save(checkpoint.load("pretrained"), tmp_path / "model.pt")
+    checkpoint.save(own := checkpoint.load("pretrained"), tmp_path / "model.pt")
+    with pytest.raises(InputError, match="has no class named buoy, only gate"):
+        fitted("task=buoy", "vision=bbox", f"vision.weights={tmp_path}")
+    own.classes = ("thing",)
+    checkpoint.save(own, tmp_path / "model.pt")
     assert set(fitted("task=buoy", "vision=bbox", f"vision.weights={tmp_path}").spaces) == {"box"}
 
 

@@ -82,9 +82,7 @@ class Scene:
         from envs.tasks.referee import Referee
         from envs.tasks.thesis_rewards import ThesisReward
 
-        referee = Referee(self.settings, self.twin.state, self.twin.poses)
-        referee.restart(np.ones(1, bool))
-        return referee, ThesisReward(self.settings)
+        return Referee(self.settings, self.twin.state, self.twin.poses), ThesisReward(self.settings)
 
     @property
     def state(self):
@@ -102,6 +100,8 @@ class Scene:
     def step(self, action):
         """The reward of one decision."""
         (referee, reward), stepped = self._judges, np.ones(1, bool)
+        if self.state["steps"] == 0:
+            referee.restart(stepped)
         self.twin.step([action])
         referee.judge(stepped)
         return float(reward(self.twin.state, self.twin.poses, referee.progress, stepped)[0][0])
