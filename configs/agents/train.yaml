@@ -14,11 +14,11 @@ defaults:
 # can pass over them, and not under their own names. These values suit a field task.
 suggested:
   train:
-    steps: {task: "${if:${teacher},1_000_000,1_500_000}", algo: 0, vision: 0}  # the largest entry counts
+    steps: {task: "${if:${teacher},800_000,1_500_000}", algo: 0, vision: 0}  # the largest entry counts
     teacher: ${if:${oc.select:reward.passage,null},true,false}  # not with the thesis's rewards
     workers: 12
-    num_envs: ${if:${teacher},256,384}
-    rollout: 32
+    num_envs: ${if:${teacher},512,384}
+    rollout: ${if:${teacher},16,32}
     minibatches: ${if:${teacher},8,12}
     gamma: 0.98  # the reward is dense, so a short horizon learns fastest
     gae_lambda: 0.92

@@ -68,9 +68,9 @@ def test_a_copy_of_one_of_our_files_gives_the_same_settings(tmp_path, chosen):
 @pytest.mark.parametrize(
     ("options", "steps", "gamma"),
     [
-        ("task=pass", 1_000_000, 0.98),
+        ("task=pass", 800_000, 0.98),
         ("task=pass teacher=false", 1_500_000, 0.98),
-        ("task=pass preset=thesis", 1_000_000, 0.98),
+        ("task=pass preset=thesis", 800_000, 0.98),
         ("task=pass algo=a2c", 1_500_000, 0.98),
         ("task=pass vision=conv", 1_000_000, 0.98),
         ("vision=conv", 1_000_000, 0.99),
