@@ -46,6 +46,7 @@ class TaskEnv(BatchEnv):
         self._reward = (ProgressReward if settings.reward.passage else ThesisReward)(settings)
         self.metadata["reward_terms"], self.metadata["stages"] = self._reward.terms, len(settings.task.stages)
         self._names, self._coasts = list(settings.scene.named), settings.task.coast > 0
+        self._box_keys = [f"{stage.prop}_box" for stage in settings.task.stages]
         self._targets = np.array([each.prop.target for each in settings.placed if each.name], float)
         self._scores = np.cumsum([0, *(stage.points for stage in settings.task.stages)], dtype=float)
         self._frames: Arrays = dict.fromkeys(self.layout.cameras if self.image_size else ())
@@ -57,9 +58,10 @@ class TaskEnv(BatchEnv):
     def _restart(self, mask: np.ndarray, seeds: np.ndarray) -> tuple[Arrays, Arrays]:
         self.backend.reset(mask, seeds)
         positions, rotations = places_of(self.backend.poses, mask.nonzero()[0], self._targets)
-        for name, position, rotation in zip(self._names, positions, rotations, strict=True):
-            self._remember({f"{name}_position": position, f"{name}_rotation": rotation}, mask)
-        self._remember(self.backend.draws(mask), mask)
+        fixed = self.backend.draws(mask)
+        for index, name in enumerate(self._names):
+            fixed[f"{name}_position"], fixed[f"{name}_rotation"] = positions[index], rotations[index]
+        self._remember(fixed, mask)
         goals, terms = self._referee.restart(mask), np.zeros((self.num_envs, len(self._reward.terms)))
         return self._observe(mask), self._info(mask, goals, terms)
 
@@ -77,8 +79,12 @@ class TaskEnv(BatchEnv):
         return {**self._frames, "sensors": self.backend.state["sensors"].copy(), **self.backend.readings()}
 
     def _remember(self, values: Arrays, changed: np.ndarray) -> None:
-        old = values | self._truth
-        self._truth |= {name: with_rows(old[name], changed, new) for name, new in values.items()}
+        if len(rows := changed.nonzero()[0]) == self.num_envs:
+            self._truth.update(values)
+            return
+        for name, new in values.items():
+            self._truth[name] = self._truth[name].copy()  # the caller may still hold the last
+            self._truth[name][rows] = new
 
     def _info(self, changed: np.ndarray, goals: np.ndarray, terms: np.ndarray) -> Arrays:
         self._remember(self.backend.named_boxes(changed), changed)
@@ -96,8 +102,9 @@ class TaskEnv(BatchEnv):
         }
         if self._coasts:
             info["done"] = progress["done"].copy()
-        boxes = [info[f"{self._names[prop]}_box"] for prop in self._referee.props]
-        if len(boxes) == 1:
-            return {**info, "goal_box": boxes[0]}
-        box, finished = np.array(boxes)[progress["stage"], np.arange(self.num_envs)], progress["finished"].copy()
+        if len(self._box_keys) == 1:
+            info["goal_box"] = info[self._box_keys[0]]
+            return info
+        boxes = np.array([info[key] for key in self._box_keys])
+        box, finished = boxes[progress["stage"], np.arange(self.num_envs)], progress["finished"].copy()
         return {**info, "goal_box": box, "stages": finished, "score": self._scores[finished]}

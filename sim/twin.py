@@ -80,7 +80,7 @@ class Twin:
     def reset(self, mask: np.ndarray | None, seeds: ArrayLike) -> None:
         """Start a new episode in the masked envs. `seeds` has one entry for every env."""
         mask, seeds = self._mask(mask), self._each(seeds, np.uint64)
-        self.state[mask] = 0
+        self.state[:, None].view(np.uint8)[mask] = 0  # numpy is far slower at zeroing records
         np.copyto(self._seeds, seeds, where=mask)
         placement.begin(
             self.state, self.conditions, self.poses, mask, seeds, self._layout, self._placements, self._models
@@ -142,7 +142,10 @@ class Twin:
         return where, distances
 
     def _mask(self, mask: np.ndarray | None) -> np.ndarray:
-        return self._everyone if mask is None else self._each(mask, bool)
+        if mask is None:
+            return self._everyone
+        ready = isinstance(mask, np.ndarray) and mask.dtype == bool and mask.shape == self._everyone.shape
+        return mask if ready else self._each(mask, bool)
 
     def _each(self, values: ArrayLike, dtype: type, *shape: int) -> np.ndarray:
         """One value per env, in the layout that the kernels were compiled for; they do not check bounds."""

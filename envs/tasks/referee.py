@@ -50,19 +50,20 @@ class Referee:
     def __init__(self, settings: EnvSettings, states: np.ndarray, poses: np.ndarray) -> None:
         task, names, placed = settings.task, list(settings.scene.named), settings.placed
         self.progress = np.zeros(len(states), PROGRESS)
-        self.props = np.array([names.index(stage.prop) for stage in task.stages])  # each stage's, by its index
+        self._bytes, self._nobody = self.progress[:, None].view(np.uint8), np.zeros(len(states), bool)
+        props = [names.index(stage.prop) for stage in task.stages]
         self._records, self._stages = (states, poses, self.progress), []
-        for index, (stage, prop) in enumerate(zip(task.stages, self.props, strict=True)):
+        for index, (stage, prop) in enumerate(zip(task.stages, props, strict=True)):
             limit = stage.limit / settings.scene.physics_step if stage.limit else math.inf
-            place = {"index": index, "last": len(self.props) - 1, "prop": prop, "limit": limit}
+            place = {"index": index, "last": len(props) - 1, "prop": prop, "limit": limit}
             place["coast"] = round(task.coast / settings.scene.physics_step)
             own = stage.constants(placed[prop].prop, settings)
             self._stages.append((_kernel_of(type(stage)), record({**place, "max_steps": task.max_steps, "own": own})))
 
     def restart(self, mask: np.ndarray) -> np.ndarray:
         """Put the masked envs at their first stage. Like `judge`, it returns every env's goal."""
-        self.progress[mask] = 0
-        return self.judge(np.zeros_like(mask))
+        self._bytes[mask] = 0  # numpy is far slower at zeroing records
+        return self.judge(self._nobody)
 
     def judge(self, stepped: np.ndarray) -> np.ndarray:
         """Bring `progress` up to date after a decision of the masked envs, and return every env's GOAL as columns."""
