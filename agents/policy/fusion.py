@@ -94,8 +94,9 @@ class CellMoments(nn.Module):
 
     moments: Tensor
 
-    def __init__(self, channels: int, rows: int, columns: int, widths: tuple[int, int]) -> None:
+    def __init__(self, shape: Sequence[int], widths: tuple[int, int]) -> None:
         super().__init__()
+        channels, rows, columns = shape
         self.first, self.second = nn.Linear(channels, widths[0]), nn.Linear(*widths)
         self.place = nn.Parameter(torch.zeros(rows * columns, widths[0]))
         y, x = torch.meshgrid(torch.linspace(-1.5, 1.5, rows), torch.linspace(-1.5, 1.5, columns), indexing="ij")
@@ -149,10 +150,10 @@ class Fusion(nn.Module):
                 direct[layout.feature_key(camera, name)] = Detection()
             elif settings.cell_layers and len(shape := spaces[name].shape) == 3 and spaces[name].dtype != np.uint8:
                 visual[layout.feature_key(camera, name)] = FeatureMap(math.prod(shape), by_cell=True)
-                pooling[layout.feature_key(camera, name)] = CellMoments(*shape, settings.cell_layers)
+                pooling[layout.feature_key(camera, name)] = CellMoments(shape, settings.cell_layers)
             else:
                 visual[layout.feature_key(camera, name)] = _reader(name, spaces[name], settings)
-        self.direct, self.visual, self.pooling = map(nn.ModuleDict, (direct, visual, pooling))
+        self.direct, self.visual, self.pooling = nn.ModuleDict(direct), nn.ModuleDict(visual), nn.ModuleDict(pooling)
         size, visual_size = (
             sum(each.size for each in direct.values()),
             sum(each.size for each in (visual | pooling).values()),

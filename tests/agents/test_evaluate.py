@@ -103,3 +103,11 @@ def test_a_task_of_several_stages_is_reported_by_its_own_props(trained, tmp_path
         logged["episodes/mean_reward"]
     )
     assert {"episodes/stage_2", "evaluation/score"} <= set(logged)
+
+
+def test_the_shipped_field_policy_passes_smoothly_and_knows_when_it_has(tmp_path):
+    metrics = evaluate.main(
+        evaluate.EVALUATE, ["model=pretrained-pass", "episodes=20", "video_episodes=0", f"out={tmp_path}"]
+    )
+    assert min(metrics["success"], metrics["done_in_time"]) >= 0.9
+    assert metrics["action_change"] < 0.08

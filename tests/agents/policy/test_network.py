@@ -1,5 +1,6 @@
 import torch
 
+from agents.policy.fusion import CellMoments, FeatureMap
 from agents.policy.network import Memory, Network, Sequences
 from agents.settings import TRAIN, TrainSettings
 from envs.observation import Layout
@@ -36,3 +37,14 @@ def test_slot_order_and_empty_slots_do_not_matter():
     fused = fusion({"objects": objects, "sensors": sensors})
     torch.testing.assert_close(fusion({"objects": objects[:, [4, 2, 0, 1]], "sensors": sensors}), fused)
     assert not torch.allclose(fusion({"objects": objects[:, 1:], "sensors": sensors}), fused)
+
+
+def test_a_map_read_cell_by_cell_tells_how_much_there_is_and_where():
+    """One cell of a 2 × 3 map holds something: the bottom right, and then the top left."""
+    cells, reader = CellMoments((1, 2, 3), (1, 1)), FeatureMap(6, by_cell=True)
+    for layer in (cells.first, cells.second):
+        layer.weight.data[:], layer.bias.data[:] = 1, 0
+    maps = torch.eye(6)[[5, 0]].view(2, 1, 2, 3)
+    amount = 5**0.5 * 9 / 6  # that cell after normalising, times the moments' weight over the six cells
+    expected = amount * torch.tensor([[1, 1.5, 1.5], [1, -1.5, -1.5]])
+    torch.testing.assert_close(cells(reader(maps)), expected, atol=1e-3, rtol=0)
