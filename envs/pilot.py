@@ -37,7 +37,7 @@ def pilot(observation: Arrays, info: Arrays) -> np.ndarray:
     line = direction * np.exp(1j * np.clip(SLANT * np.angle(nose_of(info) / direction), -MOST_SLANT, MOST_SLANT))
     offset, rise = _level(to_goal) / line, to_goal[..., 1]
     gain = POSITION_GAIN * _pace(handling)
-    ahead = np.minimum(gain * (offset.real - _distance_to_keep(goal, offset, rise)), CRUISE * _pace(handling))
+    ahead = np.minimum(gain * (offset.real - _distance_to_keep(goal, offset, rise)), _cruise(handling))
     wanted = (ahead + 1j * gain * offset.imag) * line
     return steer(observation, info, wanted, gain * rise, np.angle((offset + LOOK_BEYOND) * line))
 
@@ -46,7 +46,7 @@ def steer(observation: Arrays, info: Arrays, level: np.ndarray, climb: np.ndarra
     """The actions that bring the vehicle to this velocity over the ground, as far as is safe, and to this heading."""
     handling, nose = named(info["handling"], HANDLING), nose_of(info)
     current, pace = info.get("current", np.zeros(3)), _pace(handling)
-    level = level / np.maximum(np.abs(level) / (CRUISE * pace), 1)
+    level = level / np.maximum(np.abs(level) / _cruise(handling), 1)
     wanted = np.stack([level.imag, np.clip(climb, -CLIMB * pace, CLIMB * pace), level.real], -1)
     flow, error = in_hull(wanted - current, nose), in_hull(wanted - info["velocity"], nose)
     drag = flow * (handling["linear_drag"] + handling["quadratic_drag"] * np.abs(flow))
@@ -71,6 +71,10 @@ def _distance_to_keep(goal: np.ndarray, offset: np.ndarray, rise: np.ndarray) ->
     waiting = np.minimum(np.maximum(goal["entry"], goal["standoff"] / 2) + outside / FUNNEL, goal["standoff"])
     doubt = np.clip(2 * (off / room).max(-1) - 1.5, 0, 1) * ((offset.real > goal["entry"]) | (off > 2 * room).any(-1))
     return goal["stop"] + doubt * (waiting - goal["stop"])
+
+
+def _cruise(handling: np.ndarray) -> np.ndarray:
+    return np.minimum(CRUISE * _pace(handling), handling["steady_speed"])
 
 
 def _pace(handling: np.ndarray) -> np.ndarray:

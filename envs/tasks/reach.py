@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from envs.settings import EnvSettings
 
 RUN_UP = 0.4  # m before the zone at which the pilot lines up
+RUN_IN = 0.5  # m inside it at which it means to stop. At full speed, one decision would take it on into the miss zone
 
 
 class Reach(Stage):
@@ -46,4 +47,5 @@ class Reach(Stage):
     @part
     def goal(c: Record, state: Record, pose: Record, progress: Record) -> Goal:
         direction = scale(axes_of(pose.axes)[2], onwards_of(state, pose, c.aim))
-        return Goal(point_of(pose, c.aim), direction, c.entry + RUN_UP, c.entry, 0.0, (c.room[0], c.room[1]))
+        stop = max(c.entry - RUN_IN, 0.0)
+        return Goal(point_of(pose, c.aim), direction, c.entry + RUN_UP, c.entry, stop, (c.room[0], c.room[1]))
