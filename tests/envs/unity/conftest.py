@@ -4,6 +4,7 @@ import socket
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -43,14 +44,27 @@ def built():
     return overrides
 
 
+@pytest.fixture(scope="session")
+def free_ports(worker_id):
+    """Ports that stay free: below those that the system hands out, and apart for each test worker."""
+    first = 20000 + 200 * (0 if worker_id == "master" else int(worker_id.removeprefix("gw")))
+
+    def ports():
+        for port in range(first, first + 200):
+            with suppress(OSError):
+                socket.create_server(("127.0.0.1", port)).close()
+                yield port
+
+    return ports()
+
+
 @pytest.fixture
-def editor(tmp_path):
+def editor(tmp_path, free_ports):
     """Overrides for the stand-in as an editor. It runs in a thread, which spares each test a second of imports."""
     threads, numbers = [], itertools.count()
 
     def overrides(protocol, *args, size=SIZE):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = next(free_ports)
         project = tmp_path / f"project-{next(numbers)}"
         (project / "csv").mkdir(parents=True)
         argv = ["--port", port, "--mlagents-port", port, "--folder", project, "--size", *size, *args]

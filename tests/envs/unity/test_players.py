@@ -159,9 +159,9 @@ def test_what_is_no_build_is_refused(opened, tmp_path):
     assert executable_of(tmp_path / "Scene.app") == program
 
 
-def test_waiting_for_the_editor_is_announced_and_bounded(opened, caplog):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
+def test_waiting_for_the_editor_is_announced_and_bounded(opened, caplog, free_ports):
+    port = next(free_ports)
+    with socket.create_server(("127.0.0.1", port)):
         overrides = ["backend=unity", f"backend.editor_port={port}", "backend.editor_timeout=0.2"]
         with pytest.raises(InputError, match=f"cannot listen on 127.0.0.1:{port}"):
             opened(overrides)
