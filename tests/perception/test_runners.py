@@ -7,27 +7,13 @@ from agents.policy.vision import perception_of
 from agents.settings import TRAIN, TrainSettings
 from configs.schema import InputError
 from envs.make import env_settings
-from perception.base import Perception, unbounded
+from perception.base import unbounded
 from perception.onnx_forward import OnnxForward
 from perception.runners import TorchForward, check, runner_of
 from sim.twin import Twin
+from tests.perception.counter import Counter
 
 CPU = torch.device("cpu")
-
-
-class Counter(Perception):
-    """Remembers how many frames of its episode it has seen."""
-
-    def __init__(self):
-        super().__init__()
-        self.image_size, self.spaces = (8, 8), {"count": unbounded(1)}
-
-    def initial_state(self, count):
-        return torch.zeros(count, 1)
-
-    def forward(self, frames, state, reset):
-        state = state * ~reset[:, None] + 1
-        return {"count": state}, state
 
 
 def option(name):

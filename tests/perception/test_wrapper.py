@@ -5,26 +5,11 @@ from gymnasium.vector import AutoresetMode
 
 from envs.autoreset import Autoreset
 from envs.observation import Layout
-from perception.base import Perception, unbounded
 from perception.runners import runner_of
 from perception.wrapper import PerceptionWrapper
+from tests.perception.counter import Counter
 
 CPU = torch.device("cpu")
-
-
-class Counter(Perception):
-    """Remembers how many frames of its episode it has seen."""
-
-    def __init__(self):
-        super().__init__()
-        self.image_size, self.spaces = (8, 8), {"count": unbounded(1)}
-
-    def initial_state(self, count):
-        return torch.zeros(count, 1)
-
-    def forward(self, frames, state, reset):
-        state = state * ~reset[:, None] + 1
-        return {"count": state}, state
 
 
 def test_an_episodes_last_frame_keeps_its_memory_and_the_next_starts_without():
