@@ -175,7 +175,9 @@ class TrainSettings(RunSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _imitates_only_a_teacher(cls, values: Any) -> Any:
+    def _without_unused(cls, values: Any) -> Any:
+        """`budgets` has gone into `steps`, and there is no imitation without a teacher."""
+        values = {key: value for key, value in values.items() if key != "budgets"}
         return values if values.get("teacher") else {**values, "imitation": None}
 
     @model_validator(mode="after")

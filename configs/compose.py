@@ -4,19 +4,20 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import hydra
-import yaml
+from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import OmegaConf, open_dict
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from configs.conditions import conditions_on
+from configs.conditions import with_conditions
 from configs.option_files import SUFFIXES, files_of
 from configs.schema import InputError
 
@@ -34,7 +35,8 @@ DESCRIPTIONS = frozenset({"camera", "gate", "props", "reward", "scene", "task", 
 class RootConfig:
     """A root config and the folders, under `configs/` unless absolute, whose groups it may use.
 
-    Commands see different folders because a name such as `model` is a group in one and a path in another.
+    Commands see different folders because a name such as `model` is a group in one and a path in another. The
+    first folder is named for the command's package.
     """
 
     name: str
@@ -62,19 +64,19 @@ class RootConfig:
         groups = self.groups()
         self._check_groups(overrides, groups)
         changes = [_protected(each, groups) for each in overrides]
-        first, *rest = (str(ROOT / folder) for folder in self.folders)
-        search = f"hydra.searchpath=[{','.join(_quoted(f'options://{folder}') for folder in rest)}]"
+        search = ",".join(_quoted(f"options://{ROOT / folder}") for folder in self.folders)
+        # Hydra would read a primary file, and the groups beside it, in its own way. So this one only points to ours.
+        ConfigStore.instance().store(primary := f"auvnav_{self.name}", {"defaults": [self.name]})
+        compose = partial(hydra.compose, primary, [f"hydra.searchpath=[{search}]", *changes], return_hydra_config=True)
         # Hydra keeps one global instance, which a program that embeds us may be using.
         outer, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
         try:
-            with hydra.initialize_config_dir(first, version_base="1.3"):
-                config = self._with_conditions([search, *changes])
+            with hydra.initialize(version_base="1.3"):
+                config = with_conditions(compose, command=f"{Path(self.folders[0]).parts[0]}.{self.name}")
             with open_dict(config):  # a config may name the option that was chosen, as ${chosen.vision}
                 config.chosen = config.pop("hydra").runtime.choices
             self._refuse_hidden(config.chosen.items())
-            values = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=complete))
-            self._check_suggestions(values.pop("suggested", {}))
-            return values
+            return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=complete))
         except MissingMandatoryValue as error:
             raise InputError(f"{error.full_key}= is required") from None
         except (HydraException, OmegaConfBaseException, ValueError) as error:
@@ -82,29 +84,11 @@ class RootConfig:
         finally:
             GlobalHydra.instance().hydra = outer
 
-    def _with_conditions(self, overrides: list[str]) -> DictConfig:
-        """The settings that a file's `when:` asks about are known only after composing once."""
-        with conditions_on({"command": self.name}) as first:
-            config = hydra.compose(self.name, overrides, return_hydra_config=True)
-        facts = dict(leaves(cast(dict[str, Any], OmegaConf.to_container(config)))) | {"command": self.name}
-        if not first.would_differ(facts):
-            return config
-        with conditions_on(facts):
-            return hydra.compose(self.name, overrides, return_hydra_config=True)
-
     def _check_groups(self, overrides: Sequence[str], groups: Mapping[str, list[str]]) -> None:
         for group, options in groups.items():
             self._refuse_hidden((group, option) for option in options if f"{group}={option}" in overrides)
             if f"{group}=null" in overrides:
                 raise InputError(f"unknown option {group}=null; choose from {', '.join(options)}")
-
-    def _check_suggestions(self, suggested: Mapping[str, Any]) -> None:
-        """An option that several commands share puts a command's settings under `suggested`, for it to read."""
-        own = yaml.safe_load((ROOT / self.folders[0] / f"{self.name}.yaml").read_bytes()).get("suggested", {})
-        known = dict(leaves(own))
-        for key, _ in leaves({section: suggested[section] for section in own}):
-            if key not in known:
-                raise InputError(f"suggested.{key} is read by nothing; choose from {', '.join(known)}")
 
     def _refuse_hidden(self, choices: Iterable[tuple[Any, Any]]) -> None:
         for group, option in choices:

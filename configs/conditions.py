@@ -1,61 +1,51 @@
-"""An option's `when:` sections, for settings that suit only some other choice.
+"""An option's `when:` sections, for settings that suit only one command or some other choice.
 
     when:
-      command=train model.stages=rdir: {rdir: {steps: 200}}
+      command=representations.train model.stages=rdir: {rdir: {steps: 200}}
 
 A section is merged at the end of its own file if all of its terms hold, so later files and the command line still win.
 A term asks about a setting's value, or a member of its list, and never about a file's name: a copy of a file behaves as
-the file does. Hydra reads the root config's own folder itself, so only the files of other folders can have sections.
+the file does.
 """
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from omegaconf import DictConfig
+from omegaconf import DictConfig, ListConfig, OmegaConf
 
 from configs.schema import InputError
 
-
-@dataclass
-class Conditions:
-    facts: Mapping[str, Any]  # settings by their dotted names
-    asked: set[str] = field(default_factory=set)
-
-    def would_differ(self, facts: Mapping[str, Any]) -> bool:
-        return any(_holds(condition, facts) != _holds(condition, self.facts) for condition in self.asked)
+_judge: ContextVar[Callable[[str], bool]] = ContextVar("judge")  # Hydra passes nothing of ours to its reader of files
 
 
-_current: ContextVar[Conditions] = ContextVar("conditions")  # Hydra passes nothing of ours to its reader of files
-
-
-@contextmanager
-def conditions_on(facts: Mapping[str, Any]) -> Iterator[Conditions]:
-    token = _current.set(conditions := Conditions(facts))
-    try:
-        yield conditions
-    finally:
-        _current.reset(token)
+def with_conditions(compose: Callable[[], DictConfig], command: str) -> DictConfig:
+    """Compose twice if need be, since the settings that conditions ask about are known only after the first time."""
+    verdicts: dict[str, bool] = {}
+    _judge.set(lambda condition: verdicts.setdefault(condition, _holds(condition, command, DictConfig({}))))
+    first = compose()
+    _judge.set(judge := lambda condition: _holds(condition, command, first))
+    return first if all(judge(condition) == held for condition, held in verdicts.items()) else compose()
 
 
 def apply_conditions(config: DictConfig, path: Path) -> None:
     sections = config.pop("when", None) or {}
     if not isinstance(sections, Mapping):
-        raise InputError(f"{path}: when takes conditions such as command=train, each with its settings under it")
+        raise InputError(f"{path}: when takes conditions such as command=agents.train, each with its settings under it")
     for condition, section in sections.items():
-        if not (all("=" in term for term in str(condition).split()) and isinstance(section, Mapping)):
+        terms = str(condition).split()
+        if not (all("=" in term for term in terms) and isinstance(section, Mapping)):
             raise InputError(f"{path}: when.{condition} must be of the form key=value, with settings under it")
-        _current.get().asked.add(condition)
-        if _holds(condition, _current.get().facts):
+        for name in (term.removeprefix("command=") for term in terms if term.startswith("command=")):
+            if not Path(__file__).parents[1].joinpath(f"{name.replace('.', '/')}.py").is_file():
+                raise InputError(f"{path}: when asks for command={name}; write it as after python -m, as agents.train")
+        if _judge.get()(condition):
             config.merge_with(section)
 
 
-def _holds(condition: str, facts: Mapping[str, Any]) -> bool:
+def _holds(condition: str, command: str, settings: DictConfig) -> bool:
     def has(key: str, wanted: str) -> bool:
-        values = facts[key] if isinstance(facts.get(key), list) else [facts.get(key)]
-        return wanted.lower() in (str(value).lower() for value in values)
+        value = command if key == "command" else OmegaConf.select(settings, key, throw_on_resolution_failure=False)
+        return wanted.lower() in (str(each).lower() for each in (value if isinstance(value, ListConfig) else [value]))
 
     return all(has(*term.split("=", 1)) for term in condition.split())

@@ -59,10 +59,7 @@ class OptionFiles(ConfigSource):
         return bool(files_of(Path(self.path), config_path))
 
     def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
-        names: list[str] = []
-        for path in Path(self.path, config_path).iterdir():
-            self._list_add_result(names, f"{config_path}/{path.name}".lstrip("/"), path.name, results_filter)
-        return sorted(set(names))
+        return []  # Hydra asks only for its messages, and `RootConfig` words those itself
 
 
 def _named(defaults: object) -> object:

@@ -4,15 +4,12 @@ defaults:
   - _self_
   - env
 
-suggested:  # a back end's file may change these
-  evaluate: {episodes: 1000, num_envs: 50, workers: 0}
-
 model: ???  # a model file or a run's folder, `pretrained`, `pretrained-pass`, `servo` or `pilot`
 out: null  # a new folder under runs/
-episodes: ${suggested.evaluate.episodes}
+episodes: 1000
 seed: 0
-num_envs: ${suggested.evaluate.num_envs}
-workers: ${suggested.evaluate.workers}
+num_envs: 50
+workers: 0
 video_episodes: 4
 robustness: false  # fly the episodes again under each of a real vehicle's faults, and the servo too
 servo:

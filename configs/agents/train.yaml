@@ -6,30 +6,24 @@ defaults:
   - task: reach
   - workers
   - algo: ppo
+  - backend: twin
   - preset: small
   - vision: basic
-  - backend: twin
 
-# Sizes on which a task, an algorithm and a back end all have a say. Their files change them here, where other commands
-# can pass over them, and not under their own names. These values suit a field task.
-suggested:
-  train:
-    steps: {task: "${if:${teacher},800_000,1_500_000}", algo: 0, vision: 0}  # the largest entry counts
-    teacher: ${if:${oc.select:reward.passage,null},true,false}  # not with the thesis's rewards
-    workers: 12
-    num_envs: ${if:${teacher},512,384}
-    rollout: ${if:${teacher},16,32}
-    minibatches: ${if:${teacher},8,12}
-    gamma: 0.98  # the reward is dense, so a short horizon learns fastest
-    gae_lambda: 0.92
-    evaluation: {interval: "${if:${teacher},1_000_000,500_000}", episodes: 384, final_episodes: 1000}
-
+# These values suit a field task.
 out: null  # a new folder under runs/
 resume: null  # a run's folder
 seed: 0
-steps: ${largest:${suggested.train.steps}}  # decisions
-workers: ${suggested.train.workers}  # Ray actors; 0 stays in this process
-num_envs: ${suggested.train.num_envs}
+budgets: {task: "${if:${teacher},800_000,1_500_000}", algo: 0, vision: 0}  # the steps that each option asks for
+steps: ${largest:${budgets}}  # decisions
+workers: 12  # Ray actors; 0 stays in this process
+num_envs: ${if:${teacher},512,384}
+algo:
+  rollout: ${if:${teacher},16,32}  # decisions per env between updates
+  gamma: 0.98  # the reward is dense, so a short horizon learns fastest
+  gae_lambda: 0.92
+preset:
+  minibatches: ${if:${teacher},8,12}
 vision:
   name: ${chosen.vision}
 perception:
@@ -45,7 +39,7 @@ policy:
   log_std: ${if:${teacher},-2.5,-0.3}
   cell_layers: ${if:${teacher},[64,48],null}  # read a feature map cell by cell, in place of all at once
   estimates: ${teacher}  # whether the task is done, where the goal is, and how it moves
-teacher: ${suggested.train.teacher}  # imitate the pilot first
+teacher: ${if:${oc.select:reward.passage,null},true,false}  # imitate the pilot first; not with the thesis's rewards
 imitation:
   share: 0.92  # of the steps; the rest are the algorithm's
   demonstration: 0.12  # the share of the imitation over which the student takes over from the teacher
@@ -60,6 +54,6 @@ imitation:
   critic_updates: 3  # the algorithm's first, in which the actor stands still
   reinforcement_rate: 0.05  # multiplies algo.learning_rate after those
 evaluation:
-  interval: ${suggested.train.evaluation.interval}  # decisions
-  episodes: ${suggested.train.evaluation.episodes}  # each time, to choose model.pt
-  final_episodes: ${suggested.train.evaluation.final_episodes}  # on other seeds, for metrics.json
+  interval: ${if:${teacher},1_000_000,500_000}  # decisions
+  episodes: 384  # each time, to choose model.pt
+  final_episodes: 1000  # on other seeds, for metrics.json

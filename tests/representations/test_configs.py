@@ -55,9 +55,9 @@ def test_later_files_and_the_command_line_win_over_a_section(tmp_path):
     assert (values["yolo"]["steps"], values["yolo"]["batch_size"], values["detdiff"]["steps"]) == (7, 32, 9)
 
 
-@pytest.mark.parametrize("text", ["when: [train]", "when: {train: {steps: 1}}", "when: {command=train: 1}"])
+@pytest.mark.parametrize("text", ["[train]", "{train: {steps: 1}}", "{seed=0: 1}", "{command=train: {steps: 1}}"])
 def test_a_malformed_section_is_refused(tmp_path, text):
     (tmp_path / "preset").mkdir()
-    (tmp_path / "preset/mine.yaml").write_text(text)
+    (tmp_path / "preset/mine.yaml").write_text(f"when: {text}")
     with pytest.raises(InputError, match=r"mine\.yaml: when"):
         with_folder(train.ROOT_CONFIG, tmp_path).compose(["preset=mine"])

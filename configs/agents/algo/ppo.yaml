@@ -1,12 +1,10 @@
+# The rollout, gamma and gae_lambda depend on the task, so they are in train.yaml.
 name: ppo
-rollout: ${suggested.train.rollout}  # decisions per env between updates
 epochs: 4
 minibatches: ${preset.minibatches}  # of whole envs
 optimiser: adam
 learning_rate: 3.0e-3
 final_learning_rate_share: 0.05  # it falls linearly to this share
-gamma: ${suggested.train.gamma}
-gae_lambda: ${suggested.train.gae_lambda}
 clip: 0.2
 normalise_advantage: true
 entropy_weight: 0.0

@@ -10,8 +10,8 @@ preset:
   map_vision_layers: [1024, 256]
   conv_layers: [256, 64, 64, 64]
   conv_vision_layers: [256]
-suggested:
-  train: {num_envs: 12}
+when:
+  backend.name=twin: {num_envs: 12}  # Unity has one for each worker
 policy:
   memory: 256
   convolutions: [[32, 8, 4], [64, 4, 2], [64, 3, 1]]

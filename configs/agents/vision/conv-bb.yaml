@@ -1,8 +1,6 @@
 # @package _global_
 defaults: [bbox, _self_]
-suggested:
-  train:
-    steps: {vision: 1_000_000}
+budgets: {vision: 1_000_000}
 vision:
   exits: [pixels, box]
 policy:

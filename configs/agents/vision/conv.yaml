@@ -1,8 +1,6 @@
 # @package _global_
 # Pixels, for a convolutional network that trains with the policy.
-suggested:
-  train:
-    steps: {vision: 1_000_000}
+budgets: {vision: 1_000_000}
 vision:
   _target_: perception.plain.Pixels
   image_size: ${preset.image_size}

@@ -15,13 +15,13 @@ backend:
   editor_project: null  # the project's folder, where under api7 the editor writes how episodes ended
 
 # A dozen slow envs in place of hundreds of fast ones: longer rollouts fill a batch, and evaluations are shorter.
-suggested:
-  train:
+when:
+  command=agents.train:
     workers: 12
     num_envs: null  # one player for each worker
-    rollout: 128
+    algo: {rollout: 128}
     evaluation: {interval: 50_000, episodes: 48, final_episodes: 180}
-  evaluate:
+  command=agents.evaluate:
     workers: 12
     num_envs: null
     episodes: 180

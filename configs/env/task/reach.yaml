@@ -6,13 +6,11 @@ task:
   stages:
     - {kind: reach, prop: gate}
 # Its episodes are a third as long as a field task's, so it needs less than agents.train's own sizes.
-suggested:
-  train:
-    steps: {task: 600_000}
+when:
+  command=agents.train:
+    budgets: {task: 600_000}
     teacher: false
     num_envs: 768
-    rollout: 16
-    minibatches: 8
-    gamma: 0.99
-    gae_lambda: 0.95
+    algo: {rollout: 16, gamma: 0.99, gae_lambda: 0.95}
+    preset: {minibatches: 8}
     evaluation: {interval: 200_000}

@@ -12,7 +12,7 @@ dataset:
   jitter: 0.25  # how far a digit's centre strays from its cell's, in cells
 
 when:
-  command=train:
+  command=representations.train:
     image_size: [128, 128]
     selection: {slots: 12, threshold: 0.2}
     layout: wide

@@ -39,7 +39,7 @@ dataset:
       noise: [0, 1.2]
 
 when:
-  command=train:
+  command=representations.train:
     # The frames are varied as they are rendered, so they need little augmentation. Many gates are barely visible.
     validation: {times: 4, frames: 2000}
     augment: {warp: 0, blur: 0, noise: 0, contrast: 0, recolour: 0.05}

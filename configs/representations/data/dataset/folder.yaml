@@ -4,7 +4,7 @@ dataset:
   name: folder
 
 when:
-  command=train:
+  command=representations.train:
     # A team's own photos are few and varied, so they are augmented more than generated frames.
     augment:
       detail: 2

@@ -4,7 +4,7 @@ dataset:
   name: mot
 
 when:
-  command=train:
+  command=representations.train:
     # Footage of one place teaches little about the next, so frames are zoomed, recoloured and cluttered hard.
     image_size: [160, 224]
     selection: {slots: 32, threshold: 0.25}

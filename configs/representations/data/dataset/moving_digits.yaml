@@ -15,7 +15,7 @@ dataset:
   amplitudes: [0.0, 0.1, 0.2, 0.3]  # [0] is "no scaling"
 
 when:
-  command=train:
+  command=representations.train:
     image_size: [64, 64]  # half of the data's, since the smallest digit is still 17 pixels across
     selection: {slots: 12, threshold: 0.05}  # buried digits score low, and their latents still add to a sum
     layout: wide

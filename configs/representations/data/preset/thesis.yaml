@@ -9,7 +9,7 @@ when:
     dataset:
       clips: {train: 400, val: 40, test: 40}
 
-  command=train:
+  command=representations.train:
     # Of table 4.4, this is the MOVi column. Two others follow.
     image_size: [416, 416]
     layout: large
@@ -67,12 +67,12 @@ when:
       learning_rate: 0.0001
       sequence: {cells: 2, conv_layers: 2, kernel: 5}
 
-  command=train dataset.name=mot:
+  command=representations.train dataset.name=mot:
     ssdir_yolo:
       batch_size: 4
       network: {what_size: 128, decoder_width: 128}
 
-  command=train dataset.name=moving_digits:
+  command=representations.train dataset.name=moving_digits:
     image_size: [128, 128]
     rnn: bigru
     ssdir_yolo:
