@@ -8,12 +8,12 @@ import sys
 import numpy as np
 import torch
 
+from envs.world import default_world
 from representations.checkpoint import detector_of, load
 from representations.datasets.records import edges_of
 from representations.detectors.detector import Detector
 from representations.models.boxes import iou
 from sim.twin import Twin
-from sim.world import default_world
 
 STARTS = 3000  # for each figure; about one in six faces the whole gate
 DISTANCES = (4, 6, 8, 10)  # m

@@ -8,8 +8,8 @@ from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from configs.schema import Settings
 from envs.tasks.settings import Reward, Task
+from envs.world import WorldSettings
 from sim.physics.bodies import corners_of, solids_of
-from sim.world import World
 
 MAX_ENVS = 65_536
 MAX_NEAR = 2  # m
@@ -36,7 +36,7 @@ class UnityBackend(Settings):
 AnyBackend = Annotated[TwinBackend | UnityBackend, Field(discriminator="name")]
 
 
-class EnvSettings(World):
+class EnvSettings(WorldSettings):
     task: Task
     reward: Reward
     backend: AnyBackend

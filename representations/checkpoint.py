@@ -14,12 +14,7 @@ from representations.detectors.ssd import Ssd
 from representations.detectors.tiny_yolo import TinyYolo
 from representations.detectors.yolo import Yolo
 from representations.diffusion.model import DetDiff
-from representations.models.architecture import (
-    AnyDetectorNetwork,
-    Architecture,
-    DetDiffNetwork,
-    EncoderNetwork,
-)
+from representations.models.architecture import AnyDetectorNetwork, Architecture, DetDiffNetwork, EncoderNetwork
 from representations.models.encoder import Encoder
 from representations.models.shipped import locate
 from representations.objects.encoder import ObjectEncoder

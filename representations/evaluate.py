@@ -15,10 +15,10 @@ from typing import Any
 from configs.command import run
 from configs.compose import RootConfig, key_of
 from configs.schema import InputError
+from envs.world import WorldSettings
 from representations.evaluation.settings import EvaluateSettings
 from representations.models.shipped import locate
 from representations.training.saved_run import restore_settings
-from sim.world import World
 
 ROOT_CONFIG = RootConfig("evaluate", ("representations/evaluate", "representations/data", "world"))
 USUAL_DATA = {"task=classification": "dataset=digits", "task=digit_sum": "dataset=moving_digits"}
@@ -54,7 +54,9 @@ def _detdiff_run(folder: Path) -> dict[str, Any]:
 def _on_data_of(saved: Mapping[str, Any], values: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:
     """The values, with the run's own data and world wherever the command line does not speak of them."""
     roots = {key.partition(".")[0] for key in given}
-    kept = {"data"} - roots | (World.model_fields.keys() if roots.isdisjoint(World.model_fields) else set())
+    kept = {"data"} - roots | (
+        WorldSettings.model_fields.keys() if roots.isdisjoint(WorldSettings.model_fields) else set()
+    )
     changed = {key.split(".")[1] for key in given if key.startswith("dataset.")}
     dataset = values["dataset"] | {key: value for key, value in saved["dataset"].items() if key not in changed}
     return {**values, **{key: saved[key] for key in kept & saved.keys()}, "dataset": dataset}

@@ -9,7 +9,7 @@ from sim.physics.bodies import point_of
 from sim.physics.pool import clearances
 from sim.physics.triggers import clear
 from sim.random import each_within, scrambled, sign, uniform, within
-from sim.render.water_randomisation import draw_conditions, ranges_of
+from sim.render.water_randomisation import draw_conditions
 from sim.sensors.inertial import sense
 from sim.vectors import Axes, Vec, add, from_euler, heading, norm, put, put_axes, sub, vec
 from sim.world import World
@@ -27,7 +27,7 @@ def layout_of(world: World) -> tuple[Record, np.ndarray]:
     scene, placed = world.scene, world.placed
     placements = [(p.position, p.yaw, p.flip, p.shift, p.tilt) for p in (scene.vehicle, *(p.placement for p in placed))]
     constants = {
-        "water": ranges_of(world.water),
+        "water": world.water.model_dump(exclude={"optics"}),
         "pool": scene.pool.plain(),
         "staging": scene.staging.plain(),
         "approach": scene.approach.plain() if scene.approach else _NO_APPROACH,
@@ -59,14 +59,14 @@ def begin(
         quarter = sign(drawn), sign(drawn)
 
         (x, y, z), axes = _placed(drawn, placements[0], quarter)
-        _launch(state, (x, min(y, layout.pool.surface - layout.hull_height), z), axes, layout)
+        _put_vehicle(state, (x, min(y, layout.pool.surface - layout.hull_height), z), axes, layout)
 
         for m in range(len(placements) - 1):
             (x, y, z), axes = _placed(drawn, placements[m + 1], quarter)
             if m < layout.named:  # a task's props stay under water
                 wide, top = models[m].size[0], models[m].centre[1] + models[m].size[1] / 2
                 y = min(y, layout.pool.surface - wide * abs(axes[0][1]) - top * abs(axes[1][1]))
-            _stand(poses[i, m], (x, y, z), axes)
+            _put_prop(poses[i, m], (x, y, z), axes)
             if m == 0 and layout.approach.distance[1] > 0:
                 _approach(state, poses[i, 0], drawn, layout)
         draw_conditions(drawn, layout.water)
@@ -81,12 +81,12 @@ def stage(states: np.ndarray, conditions: np.ndarray, poses: np.ndarray, strewn:
         aim = sub(target, position)
         angles = -math.degrees(math.asin(aim[1] / max(norm(aim), 1e-9))), heading(aim), 0.0
         tilt = layout.staging.vehicle.tilt
-        _launch(state, position, _tilted(drawn, angles, (tilt, tilt, tilt)), layout)
+        _put_vehicle(state, position, _tilted(drawn, angles, (tilt, tilt, tilt)), layout)
         if strewn[i]:
             tilt = layout.staging.distractors.tilt
             for k in range(1, poses.shape[1]):
                 origin = _around(drawn, target, layout.staging.distractors, layout.pool)
-                _stand(poses[i, k], origin, _tilted(drawn, (0.0, 0.0, 0.0), (tilt, tilt, tilt)))
+                _put_prop(poses[i, k], origin, _tilted(drawn, (0.0, 0.0, 0.0), (tilt, tilt, tilt)))
 
 
 @part
@@ -106,14 +106,12 @@ def _approach(state: Record, pose: Record, drawn: Record, layout: Record) -> Non
     for _ in range(STAGING_TRIES):
         off_axis = uniform(drawn, -approach.off_axis, approach.off_axis)
         azimuth = math.radians(heading(vec(pose.axes[2])) + off_axis)
-        distance, height = (
-            sign(drawn) * within(drawn, approach.distance),
-            layout.pool.surface - within(drawn, approach.depth),
-        )
+        distance = sign(drawn) * within(drawn, approach.distance)
+        height = layout.pool.surface - within(drawn, approach.depth)
         position = x + distance * math.sin(azimuth), height, z + distance * math.cos(azimuth)
         if min(clearances(layout.pool, position)) > layout.hull_radius:
             break
-    _launch(state, position, _tilted(drawn, (0.0, 0.0, 0.0), (approach.tilt, 180.0, approach.tilt)), layout)
+    _put_vehicle(state, position, _tilted(drawn, (0.0, 0.0, 0.0), (approach.tilt, 180.0, approach.tilt)), layout)
 
 
 @part
@@ -136,14 +134,14 @@ def _around(drawn: Record, centre: Vec, scatter: Record, pool: Record) -> Vec:
 
 
 @part
-def _launch(state: Record, position: Vec, axes: Axes, layout: Record) -> None:
+def _put_vehicle(state: Record, position: Vec, axes: Axes, layout: Record) -> None:
     put(state.position, position)
     put_axes(state.axes, axes)
     sense(state, (0.0, 0.0, 0.0), layout.pool.surface)
 
 
 @part
-def _stand(pose: Record, origin: Vec, axes: Axes) -> None:
+def _put_prop(pose: Record, origin: Vec, axes: Axes) -> None:
     put(pose.origin, origin)
     put_axes(pose.axes, axes)
     pose.shown = True

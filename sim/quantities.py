@@ -1,14 +1,14 @@
 """The kinds of value that the world's settings hold."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, PositiveFloat
 
 from configs.schema import Share
 
 
-def ordered(pair: tuple[float, float]) -> tuple[float, float]:
+def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
     if pair[0] > pair[1]:
         raise ValueError("a range is [low, high]")
     return pair
@@ -30,7 +30,9 @@ Aspect = Annotated[float, BeforeValidator(width_over_height)]
 Point = tuple[float, float, float]
 Size = tuple[PositiveFloat, PositiveFloat, PositiveFloat]
 Colour = tuple[Share, Share, Share]
-Range = Annotated[tuple[float, float], AfterValidator(ordered)]
-NonNegativeRange = Annotated[tuple[NonNegativeFloat, NonNegativeFloat], AfterValidator(ordered)]
-PositiveRange = Annotated[tuple[PositiveFloat, PositiveFloat], AfterValidator(ordered)]
-ShareRange = Annotated[tuple[Share, Share], AfterValidator(ordered)]
+Bound = TypeVar("Bound")
+RangeOf = Annotated[tuple[Bound, Bound], AfterValidator(_ordered)]
+Range = RangeOf[float]
+NonNegativeRange = RangeOf[NonNegativeFloat]
+PositiveRange = RangeOf[PositiveFloat]
+ShareRange = RangeOf[Share]

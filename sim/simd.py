@@ -1,6 +1,5 @@
 """Arithmetic for loops over pixels: in float32 and without branches or calls, so that they compile to SIMD code."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -26,10 +25,6 @@ def aligned(count: int, dtype: DTypeLike) -> np.ndarray:
     size = count * np.dtype(dtype).itemsize
     spare = np.zeros(size + CACHE_LINE, np.uint8)
     return spare[-spare.ctypes.data % CACHE_LINE :][:size].view(dtype)
-
-
-def whole_tiles(pixels: int) -> int:
-    return math.ceil(pixels / TILE)
 
 
 @part

@@ -3,18 +3,10 @@
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationInfo, field_validator, model_validator
 
 from configs.schema import Settings
-from sim.quantities import NonNegativeRange, Point, PositiveRange, Range, ShareRange, Size, ordered
+from sim.quantities import NonNegativeRange, Point, PositiveRange, Range, RangeOf, ShareRange, Size
 from sim.sensors.camera import FAULTLESS, CameraFaults, NamedCamera
 from sim.sensors.dvl import Dvl
 from sim.sensors.inertial import InertialErrors
@@ -24,8 +16,6 @@ MAX_DELAY = 7  # decisions
 # The six degrees of freedom, in the order of the body frame: along right, up and forward, and about them.
 FREEDOMS = ("sway", "heave", "surge", "pitch", "yaw", "roll")
 COMMANDED = ("sway", "heave", "surge", "yaw")
-
-Delay = Annotated[int, Field(ge=0, le=MAX_DELAY)]
 
 
 class Vehicle(Settings):
@@ -151,7 +141,7 @@ class Rov(Vehicle):
     factors: Factors
     buoyancy: Range
     lag: NonNegativeRange
-    delay: Annotated[tuple[Delay, Delay], AfterValidator(ordered)]
+    delay: RangeOf[Annotated[int, Field(ge=0, le=MAX_DELAY)]]
     current: NonNegativeRange
     noise: InertialErrors
     bias: InertialErrors
@@ -180,9 +170,7 @@ class Rov(Vehicle):
         moments = inertia.roll, inertia.pitch, inertia.yaw
         if 2 * max(moments) > sum(moments) * 1.001:
             raise ValueError("no body has one moment of inertia above the sum of the other two")
-        if {"size", "mass"} <= info.data.keys() and sum(moments) > info.data["mass"] * np.square(
-            info.data["size"]
-        ).sum():
+        if sum(moments) > info.data.get("mass", np.inf) * np.square(info.data.get("size", np.inf)).sum():
             raise ValueError("too large for a body of this mass and size; the unit is kg m²")
         return inertia
 

@@ -2,24 +2,15 @@
 
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.schema import Settings
-from sim.quantities import Colour, NonNegativeRange, PositiveRange, Range, ShareRange
+from sim.quantities import Colour, NonNegativeRange, PositiveRange, Range, RangeOf, ShareRange
 
 MAX_BLUR = 0.8  # px; the blur has three taps, which are about equal at this deviation
 MAX_PARTICLES = 1000  # per m³
 
 Coefficients = tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat]  # red, green and blue, 1/m
-
-
-def _at_most(limit: float) -> AfterValidator:
-    def checked(pair: tuple[float, float]) -> tuple[float, float]:
-        if pair[1] > limit:
-            raise ValueError(f"the limit is {limit}")
-        return pair
-
-    return AfterValidator(checked)
 
 
 class WaterType(Settings):
@@ -37,10 +28,10 @@ class Optics(Settings):
     waves: ShareRange
     caustics: ShareRange
     reflection: ShareRange
-    particles: Annotated[NonNegativeRange, _at_most(MAX_PARTICLES)]
+    particles: RangeOf[Annotated[float, Field(ge=0, le=MAX_PARTICLES)]]
     exposure: PositiveRange
     white_balance: ShareRange
-    blur: Annotated[NonNegativeRange, _at_most(MAX_BLUR)]
+    blur: RangeOf[Annotated[float, Field(ge=0, le=MAX_BLUR)]]
     noise: NonNegativeRange
 
     @model_validator(mode="after")

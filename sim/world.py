@@ -1,11 +1,9 @@
 """All that the twin simulates, as settings. The values are in `configs/world/`."""
 
-from functools import cache
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import model_validator
 
-from configs.compose import RootConfig
 from configs.schema import Settings, closest_of
 from sim.props import Prop
 from sim.quantities import Name
@@ -25,10 +23,7 @@ class PlacedProp(NamedTuple):
 
 
 class World(Settings):
-    """Extend this in a command's settings, and put `world` in its defaults list, to get these groups."""
-
     scene: Scene
-    gate: Prop  # a prop like those under `props`, with an option of its own
     props: dict[Name, Prop]
     vehicle: Annotated[Box | Rov, closest_of(Box, Rov)]
     camera: Camera
@@ -36,7 +31,8 @@ class World(Settings):
 
     @property
     def described(self) -> dict[str, Prop]:
-        return {"gate": self.gate, **self.props}
+        """The props that a scene can place, by their kind."""
+        return self.props
 
     @property
     def placed(self) -> list[PlacedProp]:
@@ -80,9 +76,3 @@ class World(Settings):
         elif max(self.vehicle.drag, self.vehicle.angular_drag) * self.scene.physics_step >= 1:
             raise ValueError("vehicle.drag and vehicle.angular_drag must be below 1 / scene.physics_step")
         return self
-
-
-@cache
-def default_world(*overrides: str) -> World:
-    """The default world, after Hydra overrides such as `"water.fog_density=[0.1,0.1]"`."""
-    return World.checked(RootConfig("world", ("world",)).compose(overrides))

@@ -9,12 +9,12 @@ from typing import Any
 from agents.settings import TRAIN, TrainSettings
 from configs.compose import leaves
 from configs.schema import InputError
-from sim.world import World
+from envs.world import WorldSettings
 
 Flat = Mapping[str, str]
 
 OPTIONS = ("vision.name", "reward.name", "algo.name", "backend.name")
-SCENE = (*World.model_fields, "task")
+SCENE = (*WorldSettings.model_fields, "task")
 MAX_SECTION, MAX_NAME = 50, 100  # characters
 
 

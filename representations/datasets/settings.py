@@ -3,18 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.schema import ImageSize, Seed, Settings, Share
 from envs.settings import AnyBackend
 from envs.tasks.settings import Task
-from sim.quantities import PositiveRange, ordered
+from envs.world import WorldSettings
+from sim.quantities import PositiveRange, RangeOf
 from sim.water import Water
-from sim.world import World
 
 Count = Annotated[int, Field(ge=0, le=10_000_000)]
-Digits = Annotated[int, Field(ge=0, le=100)]
-DigitRange = Annotated[tuple[Digits, Digits], AfterValidator(ordered)]
+DigitRange = RangeOf[Annotated[int, Field(ge=0, le=100)]]
 DigitSide = Annotated[int, Field(ge=4, le=4096)]
 ClipLength = Annotated[int, Field(ge=2, le=10_000)]
 
@@ -56,7 +55,7 @@ class FieldRobosub(Rendered):
 class ScatteredDigits(Generated):
     name: Literal["digits"]
     digits: DigitRange
-    sides: Annotated[tuple[DigitSide, DigitSide], AfterValidator(ordered)]
+    sides: RangeOf[DigitSide]
     grids: tuple[Annotated[int, Field(ge=1, le=64)], ...] = Field(min_length=1)
     jitter: Share
 
@@ -90,7 +89,7 @@ class OnDisk(Settings):
     name: Literal["folder", "mot"]
 
 
-class DataSettings(World):
+class DataSettings(WorldSettings):
     """The part of a command's settings that names its data. The world is that of the rendered sets."""
 
     dataset: Annotated[Robosub | FieldRobosub | ScatteredDigits | MovingDigits | OnDisk, Field(discriminator="name")]
@@ -106,9 +105,7 @@ class DataSettings(World):
         """An env's `task=` brings its scene and is flown, but nothing is paid for it."""
         if not isinstance(values.get("task"), dict):
             return values
-        return {key: value for key, value in values.items() if key not in ("task", "reward")} | {
-            "flown": values["task"]
-        }
+        return {"flown" if key == "task" else key: value for key, value in values.items() if key != "reward"}
 
     @model_validator(mode="after")
     def _has_data(self) -> Self:

@@ -9,11 +9,11 @@ from envs.make import env_settings
 from envs.pilot import pilot
 from envs.settings import EnvSettings
 from envs.task_env import TaskEnv
+from envs.world import WorldSettings
 from representations.datasets.records import Frame, Labels
 from representations.datasets.settings import DataSettings, Rendered
 from sim.sensors.inertial import INERTIAL
 from sim.twin import Twin
-from sim.world import World
 
 BATCH_PIXELS = 32 * 96 * 96  # a batch of whole flights is held in memory
 STEADINESS = 0.9  # correlation of the pilot's error from one decision to the next
@@ -63,7 +63,7 @@ class TwinCamera:
         usual = prop.target_zone if self.usual_stage == "reach" else prop.apertures
         stage = {"kind": self.usual_stage} if usual else {"kind": "hold", "distance": STANDOFF, "seconds": 1}
         task = self.world.flown or {"name": "flight", "max_steps": 10**6, "stages": [{**stage, "prop": name}]}
-        world = {key: getattr(self.world, key) for key in World.model_fields}
+        world = {key: getattr(self.world, key) for key in WorldSettings.model_fields}
         return EnvSettings.checked({**dict(env_settings(task="pass")), **world, "task": task})
 
     def _fly(self, env: TaskEnv, twin: Twin, random: np.random.Generator) -> list[list[Frame]]:

@@ -8,9 +8,9 @@ import numpy as np
 from configs.schema import InputError
 from envs.make import check_backend, env_settings
 from envs.unity.staging import stills
+from envs.world import WorldSettings
 from representations.datasets.records import SPLITS, Frame, labels_of
 from representations.datasets.settings import DataSettings, Rendered
-from sim.world import World
 
 
 class UnityCamera:
@@ -21,7 +21,7 @@ class UnityCamera:
             raise InputError("backend=unity gives staged stills only; dataset.flight_share and dataset.clips must be 0")
         self._dataset = dataset
         self._env = env_settings().model_copy(
-            update={key: getattr(settings, key) for key in (*World.model_fields, "backend")}
+            update={key: getattr(settings, key) for key in (*WorldSettings.model_fields, "backend")}
         )
         check_backend(self._env, 1)
 

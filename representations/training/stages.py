@@ -6,11 +6,7 @@ from typing import Any
 import torch
 
 from configs.schema import InputError
-from representations.checkpoint import (
-    build_detector,
-    build_over,
-    detector_of,
-)
+from representations.checkpoint import build_detector, build_over, detector_of
 from representations.datasets.records import ANY_CLASS, Dataset, folded
 from representations.detectors.detector import Detector
 from representations.diffusion.model import DetDiff

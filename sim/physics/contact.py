@@ -1,27 +1,13 @@
 """The hull against the pool and solid props."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.kernel import Record, part
 from sim.physics.pool import floor_gap, lip_clearance, wall_gap
-from sim.vectors import (
-    Axes,
-    Vec,
-    add,
-    clamp,
-    cross,
-    dot,
-    norm,
-    scale,
-    sub,
-    times,
-    to_body,
-    to_world,
-    unit,
-    vec,
-)
+from sim.vectors import Axes, Vec, add, clamp, cross, dot, norm, scale, sub, times, to_body, to_world, unit, vec
 
 RECOVERY = 0.2  # share of an overlap undone in one physics step
 SWEEPS = 4  # over all contacts, since settling one disturbs the others
@@ -52,25 +38,14 @@ def corner_signs(k: int) -> Vec:
 
 
 @part
-def off_pool(
-    hull: Hull, constants: Record, mobility: Mobility, pool: Record, rooms: np.ndarray, travel: float
-) -> tuple[Hull, bool]:
-    """The hull with the velocities that keep its corners out of floor and wall, and whether it touched.
+def settled(sweep: Callable[..., tuple[Hull, float]], hull: Hull, *obstacle: Any) -> tuple[Hull, bool]:
+    """The hull with the velocities that keep it out of an obstacle, and whether it touched.
 
-    `rooms` are lower bounds on each corner's gap to the floor, then on each one's to the wall. Only those that a step
-    of `travel` could close are measured, and brought up to date.
+    `sweep` is `off_pool` or `off_prop`. It goes over the contacts once, and tells the greatest speed that it took away.
     """
     touched = False
     for _ in range(SWEEPS):
-        worst = 0.0
-        for k in range(16):
-            if rooms[k] <= REBOUND * travel:
-                arm = to_world(hull.axes, times(corner_signs(k), vec(constants.half_size)))
-                corner = add(hull.position, arm)
-                gap, normal = floor_gap(pool, corner) if k < 8 else wall_gap(pool, corner)
-                rooms[k] = min(gap, lip_clearance(pool, corner))
-                hull, excess = _push(hull, constants, mobility, arm, normal, gap)
-                worst = max(worst, excess)
+        hull, worst = sweep(hull, *obstacle)
         touched |= worst > 0
         if worst < SETTLED:
             break
@@ -78,28 +53,41 @@ def off_pool(
 
 
 @part
+def off_pool(
+    hull: Hull, constants: Record, mobility: Mobility, pool: Record, rooms: np.ndarray, travel: float
+) -> tuple[Hull, float]:
+    """`rooms` are lower bounds on each corner's gap to the floor, then on each one's to the wall. Only those that a
+    step of `travel` could close are measured, and brought up to date.
+    """
+    worst = 0.0
+    for k in range(16):
+        if rooms[k] <= REBOUND * travel:
+            arm = to_world(hull.axes, times(corner_signs(k), vec(constants.half_size)))
+            corner = add(hull.position, arm)
+            gap, normal = floor_gap(pool, corner) if k < 8 else wall_gap(pool, corner)
+            rooms[k] = min(gap, lip_clearance(pool, corner))
+            hull, excess = _push(hull, constants, mobility, arm, normal, gap)
+            worst = max(worst, excess)
+    return hull, worst
+
+
+@part
 def off_prop(
     hull: Hull, constants: Record, mobility: Mobility, target: Vec, prop_axes: Axes, solids: np.ndarray
-) -> tuple[Hull, bool]:
-    """The hull with the velocities that keep it out of one prop's solids, and whether it touched."""
-    touched, offset = False, sub(target, hull.position)
-    for _ in range(SWEEPS):
-        worst = 0.0
-        for solid in solids:
-            corner = to_body(hull.axes, add(offset, to_world(prop_axes, vec(solid.corner))))
-            along = to_body(hull.axes, to_world(prop_axes, vec(solid.along)))
-            across = to_body(hull.axes, to_world(prop_axes, vec(solid.across)))
-            on_hull, on_solid = _closest(vec(constants.half_size), corner, along, across)
-            apart = sub(on_hull, on_solid)
-            normal = to_world(hull.axes, unit(apart if norm(apart) > 1e-9 else scale(on_solid, -1.0)))
-            hull, excess = _push(
-                hull, constants, mobility, to_world(hull.axes, on_hull), normal, norm(apart) - solid.radius
-            )
-            worst = max(worst, excess)
-        touched |= worst > 0
-        if worst < SETTLED:
-            break
-    return hull, touched
+) -> tuple[Hull, float]:
+    worst, offset = 0.0, sub(target, hull.position)
+    for solid in solids:
+        corner = to_body(hull.axes, add(offset, to_world(prop_axes, vec(solid.corner))))
+        along = to_body(hull.axes, to_world(prop_axes, vec(solid.along)))
+        across = to_body(hull.axes, to_world(prop_axes, vec(solid.across)))
+        on_hull, on_solid = _closest(vec(constants.half_size), corner, along, across)
+        apart = sub(on_hull, on_solid)
+        normal = to_world(hull.axes, unit(apart if norm(apart) > 1e-9 else scale(on_solid, -1.0)))
+        hull, excess = _push(
+            hull, constants, mobility, to_world(hull.axes, on_hull), normal, norm(apart) - solid.radius
+        )
+        worst = max(worst, excess)
+    return hull, worst
 
 
 @part
@@ -123,12 +111,12 @@ def _push(hull: Hull, constants: Record, mobility: Mobility, arm: Vec, normal: V
     excess = -dot(_point_velocity(hull, arm), normal) - gap * (1.0 if gap > 0 else RECOVERY) / constants.physics_step
     if excess <= 0:
         return hull, 0.0
-    impulse = excess / _yield(hull, mobility, arm, normal)
-    hull = _struck(hull, mobility, arm, scale(normal, impulse))
+    impulse = excess / _inverse_mass(hull, mobility, arm, normal)
+    hull = _after_impulse(hull, mobility, arm, scale(normal, impulse))
     velocity = _point_velocity(hull, arm)
     slip = sub(velocity, scale(normal, dot(velocity, normal)))
-    grip = min(norm(slip) / _yield(hull, mobility, arm, unit(slip)), constants.friction * impulse)
-    return _struck(hull, mobility, arm, scale(unit(slip), -grip)), excess
+    grip = min(norm(slip) / _inverse_mass(hull, mobility, arm, unit(slip)), constants.friction * impulse)
+    return _after_impulse(hull, mobility, arm, scale(unit(slip), -grip)), excess
 
 
 @part
@@ -142,7 +130,7 @@ def _response(hull: Hull, inverses: Vec, impulse: Vec) -> Vec:
 
 
 @part
-def _yield(hull: Hull, mobility: Mobility, arm: Vec, direction: Vec) -> float:
+def _inverse_mass(hull: Hull, mobility: Mobility, arm: Vec, direction: Vec) -> float:
     """The speed along `direction` that a unit impulse along it gives the point at `arm`."""
     moment = cross(arm, direction)
     linear = dot(direction, _response(hull, mobility.linear, direction))
@@ -150,7 +138,7 @@ def _yield(hull: Hull, mobility: Mobility, arm: Vec, direction: Vec) -> float:
 
 
 @part
-def _struck(hull: Hull, mobility: Mobility, arm: Vec, impulse: Vec) -> Hull:
+def _after_impulse(hull: Hull, mobility: Mobility, arm: Vec, impulse: Vec) -> Hull:
     velocity = add(hull.velocity, _response(hull, mobility.linear, impulse))
     angular_velocity = add(hull.angular_velocity, _response(hull, mobility.angular, cross(arm, impulse)))
     return Hull(hull.position, hull.axes, velocity, angular_velocity)

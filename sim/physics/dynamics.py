@@ -6,6 +6,7 @@ a batch of hulls at once; only those that may have reached something are then ta
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,27 +14,14 @@ from sim.kernel import Record, columns, kernel, part, record
 from sim.physics.batch import BATCH, WIDTH, hull_in, read, write, write_pose
 from sim.physics.bodies import bodies_of, point_of
 from sim.physics.box import BoxConstants, box_constants_of, pushed
-from sim.physics.contact import REBOUND, Hull, Mobility, off_pool, off_prop
+from sim.physics.contact import REBOUND, Hull, Mobility, off_pool, off_prop, settled
 from sim.physics.handling import box_handling, rov_handling
 from sim.physics.pool import clearances
-from sim.physics.rov import ROV, Action, delayed, driven, launch, rated_of
+from sim.physics.rov import ROV, Action, delayed, draw_vehicles, driven, rated_of
 from sim.physics.triggers import latch
-from sim.sensors.inertial import sense, spoil
+from sim.sensors.inertial import add_errors, sense
 from sim.simd import aligned
-from sim.vectors import (
-    Vec,
-    add,
-    axes_of,
-    dot,
-    norm,
-    put,
-    put_axes,
-    scale,
-    sub,
-    to_body,
-    turned,
-    vec,
-)
+from sim.vectors import Vec, add, axes_of, dot, norm, put, put_axes, scale, sub, to_body, turned, vec
 from sim.vehicles import Box, Rov
 from sim.world import World
 
@@ -64,7 +52,7 @@ class Dynamics:
         """Call it once the masked envs are laid out."""
         if self._rated is not None:
             self.rovs[mask] = 0
-            launch(self.rovs, self._states, mask, seeds, self._rated)
+            draw_vehicles(self.rovs, self._states, mask, seeds, self._rated)
 
     def step(self, actions: np.ndarray, mask: np.ndarray) -> None:
         """Hold each masked env's action (forward, right, up, yaw right) for one decision."""
@@ -83,21 +71,9 @@ class Dynamics:
 
 
 @kernel
-def _advance(
-    states: np.ndarray,
-    chosen: np.ndarray,
-    actions: np.ndarray,
-    box: Record,
-    rated: Record,
-    rovs: np.ndarray,
-    physics: Record,
-    poses: np.ndarray,
-    bodies: np.ndarray,
-    solids: np.ndarray,
-    batch: Record,
-) -> None:
+def _advance(states: np.ndarray, chosen: np.ndarray, *rest: Any) -> None:
     for first in range(0, len(chosen), WIDTH):
-        _decide(states, chosen[first : first + WIDTH], actions, box, rated, rovs, physics, poses, bodies, solids, batch)
+        _decide(states, chosen[first : first + WIDTH], *rest)
 
 
 @part
@@ -147,7 +123,7 @@ def _decide(
     for k, i in enumerate(envs):
         _store(batch, k, states[i], physics, rated is not None)
         if rated is not None:
-            spoil(states[i].sensors, rovs[i].bias, rated.noise, rovs[i])
+            add_errors(states[i].sensors, rovs[i].bias, rated.noise, rovs[i])
 
 
 @part
@@ -211,7 +187,7 @@ def _collide(
         rooms, least = batch.spare[k], math.inf
         for pair in range(16):
             rooms[pair] += batch.pool_room[k]
-        hull, touching = off_pool(hull, constants, mobility, physics.pool, rooms, travel)
+        hull, touching = settled(off_pool, hull, constants, mobility, physics.pool, rooms, travel)
         for pair in range(16):
             least = min(least, rooms[pair])
         for pair in range(16):
@@ -221,7 +197,7 @@ def _collide(
         target, axes = point_of(poses[body.index], body.target), axes_of(poses[body.index].axes)
         offset, near = sub(hull.position, target), constants.radius + travel
         if abs(dot(offset, axes[2])) < body.half_thickness + near and norm(offset) < body.radius + REBOUND * near:
-            hull, touched = off_prop(hull, constants, mobility, target, axes, solids[body.first : body.end])
+            hull, touched = settled(off_prop, hull, constants, mobility, target, axes, solids[body.first : body.end])
             touching |= touched
     _write_motion(batch, k, hull, constants.radius, constants.physics_step)
     state.touching = touching
@@ -233,10 +209,8 @@ def _collide(
 def _move_all(batch: Record, count: int, dt: float) -> None:
     for k in range(count):
         hull = hull_in(batch, k)
-        position, axes = (
-            add(hull.position, scale(hull.velocity, dt)),
-            turned(hull.axes, scale(hull.angular_velocity, dt)),
-        )
+        position = add(hull.position, scale(hull.velocity, dt))
+        axes = turned(hull.axes, scale(hull.angular_velocity, dt))
         write_pose(batch, k, Hull(position, axes, hull.velocity, hull.angular_velocity))
         batch.pool_room[k] -= batch.travel[k]
         batch.prop_room[k] -= batch.travel[k]

@@ -11,7 +11,7 @@ from sim.kernel import Record, kernel, part, record
 from sim.physics.attitude_control import steer
 from sim.physics.contact import Hull
 from sim.random import normal, scrambled, uniform, within
-from sim.sensors.inertial import GRAVITY, INERTIAL, misjudge, spoil
+from sim.sensors.inertial import GRAVITY, INERTIAL, add_attitude_error, add_errors
 from sim.vectors import Vec, add, cross, from_euler, put, put_axes, scale, sub, times, to_body, to_world, vec
 from sim.vehicles import MAX_DELAY, MAX_THRUSTERS, Allocation, Rov
 
@@ -67,8 +67,8 @@ def rated_of(rov: Rov, physics_step: float) -> Record:
 
 
 @kernel
-def launch(rovs: np.ndarray, states: np.ndarray, mask: np.ndarray, seeds: np.ndarray, rated: Record) -> None:
-    """Draw the masked envs' vehicles, which are zero, and spoil their first readings."""
+def draw_vehicles(rovs: np.ndarray, states: np.ndarray, mask: np.ndarray, seeds: np.ndarray, rated: Record) -> None:
+    """Draw the masked envs' vehicles, which are zero, and add errors to their first readings."""
     for i in range(len(rovs)):
         if not mask[i]:
             continue
@@ -92,7 +92,7 @@ def launch(rovs: np.ndarray, states: np.ndarray, mask: np.ndarray, seeds: np.nda
         for k in range(len(rov.bias)):
             rov.bias[k] = rated.bias[k] * normal(rov)
         _draw_faults(rov, rated)
-        spoil(states[i].sensors, rov.bias, rated.noise, rov)
+        add_errors(states[i].sensors, rov.bias, rated.noise, rov)
 
 
 @part
@@ -102,7 +102,7 @@ def _draw_faults(rov: Record, rated: Record) -> None:
     rov.dead_band = within(rov, rated.dead_band)
     pitch, roll = rated.attitude_error * normal(rov), rated.attitude_error * normal(rov)
     put_axes(rov.false_level, from_euler(pitch, 0.0, roll))
-    misjudge(rov.bias, pitch, roll)
+    add_attitude_error(rov.bias, pitch, roll)
     rov.random = usual
 
 
@@ -134,9 +134,9 @@ def driven(hull: Hull, rov: Record, rated: Record, thrust: Vec, yaw: float, subm
     torque = add(torque, scale(cross(vec(rated.centre_of_buoyancy), soon), lift))
 
     # Coriolis terms, as Kirchhoff's equations give them. The last is the Munk moment.
-    momentum, whirl = _divided(flow, rov.inverse_mass), _divided(omega, rov.inverse_inertia)
+    momentum, angular_momentum = _divided(flow, rov.inverse_mass), _divided(omega, rov.inverse_inertia)
     force = sub(force, cross(omega, momentum))
-    torque = sub(sub(torque, cross(omega, whirl)), cross(flow, momentum))
+    torque = sub(sub(torque, cross(omega, angular_momentum)), cross(flow, momentum))
 
     new_flow = _dragged(flow, force, vec(rov.inverse_mass), rov, 0, dt)
     new_omega = _dragged(omega, torque, vec(rov.inverse_inertia), rov, 3, dt)

@@ -10,7 +10,7 @@ import numpy as np
 from sim.kernel import Record, part, record
 from sim.render.projection import Frame
 from sim.scene import Pool
-from sim.simd import ONE, TILE, TWO, ZERO, aligned, any_below, f32, single, tile_of, whole_tiles
+from sim.simd import ONE, TILE, TWO, ZERO, aligned, any_below, f32, single, tile_of
 from sim.vectors import Vec, vec
 
 RAYS = tile_of("x", "y", "z")  # unit vectors
@@ -29,7 +29,7 @@ FAR = f32(1000)
 def rays_of(lens: Record, image_size: tuple[int, int]) -> np.ndarray:
     """The ray through each pixel's centre in the camera frame, in reading order and padded to whole tiles."""
     height, width = image_size
-    rays = aligned(whole_tiles(height * width), RAYS)
+    rays = aligned(math.ceil(height * width / TILE), RAYS)
     rows, columns = np.divmod(np.arange(len(rays) * TILE).reshape(-1, TILE), width)
     x, y = (columns + 0.5 - width / 2) / lens["focal"], (height / 2 - rows - 0.5) / lens["focal"]
     length = np.sqrt(x * x + y * y + 1)

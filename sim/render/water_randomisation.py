@@ -5,7 +5,7 @@ import numpy as np
 from sim.kernel import Record, kernel, part, record
 from sim.random import each_within, scrambled, uniform, within
 from sim.vectors import from_euler, put, scale, vec
-from sim.water import Optics, Water, WaterType
+from sim.water import Optics, WaterType
 
 _VEC = (np.float64, (3,))
 
@@ -41,11 +41,6 @@ OPTICS = np.dtype(
     align=True,
 )
 _OPTICS_STREAM = np.uint64(0x0CEA_0CEA_0CEA_0CEA)
-
-
-def ranges_of(water: Water) -> Record:
-    """The constants that `draw_conditions` takes."""
-    return record(water.model_dump(exclude={"optics"}))
 
 
 @part

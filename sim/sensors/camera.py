@@ -2,14 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from configs.schema import Settings
-from sim.quantities import Aspect, Name, Point, ShareRange, ordered
+from sim.quantities import Aspect, Name, Point, RangeOf, ShareRange
 
 MAX_LATENCY = 2  # s
-Age = Annotated[float, Field(ge=0, le=MAX_LATENCY)]
-Latency = Annotated[tuple[Age, Age], AfterValidator(ordered)]
+Latency = RangeOf[Annotated[float, Field(ge=0, le=MAX_LATENCY)]]
 Deviation = Annotated[float, Field(ge=0, le=30)]
 
 

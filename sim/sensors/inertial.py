@@ -68,7 +68,7 @@ def _fill(sensors: np.ndarray, acceleration: Vec, rates: Vec, rotation: Vec, dep
 
 
 @part
-def misjudge(bias: np.ndarray, pitch: float, roll: float) -> None:
+def add_attitude_error(bias: np.ndarray, pitch: float, roll: float) -> None:
     """Add an error of the attitude estimate, in degrees. Gravity is then taken out of the acceleration askew."""
     bias[_PITCH] += pitch
     bias[_ROLL] += roll
@@ -77,7 +77,7 @@ def misjudge(bias: np.ndarray, pitch: float, roll: float) -> None:
 
 
 @part
-def spoil(sensors: np.ndarray, bias: np.ndarray, noise: np.ndarray, drawn: Record) -> None:
+def add_errors(sensors: np.ndarray, bias: np.ndarray, noise: np.ndarray, drawn: Record) -> None:
     """Add errors to true readings, and keep them within their ranges."""
     for k in range(len(sensors)):
         sensors[k] += bias[k] + noise[k] * normal(drawn)

@@ -9,9 +9,9 @@ import pytest
 from pytest import approx
 from scipy.spatial.transform import Rotation
 
+from envs.world import default_world
 from sim.sensors.inertial import INERTIAL
 from sim.twin import Twin
-from sim.world import default_world
 
 ardusub = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "examples/ardusub.py")))
 EXACT = [f"vehicle.{kind}={{acceleration:0,spin:0,angle:0,depth:0}}" for kind in ("noise", "bias")] + [

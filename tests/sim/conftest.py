@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from envs.world import default_world
 from sim.twin import Twin
-from sim.world import default_world
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import pytest
 from pytest import approx
 
 from configs.schema import InputError
+from envs.world import default_world
 from sim.twin import Twin
-from sim.world import default_world
 
 
 @pytest.fixture(scope="module")

@@ -5,10 +5,10 @@ import pytest
 from pytest import approx
 
 from configs.schema import InputError
+from envs.world import WorldSettings, default_world
 from sim.props import Prop
 from sim.shapes import faces_of
 from sim.twin import Twin
-from sim.world import World, default_world
 
 RED = [1, 0, 0]
 STILL = {"position": [0, 9, 0], "yaw": 0, "flip": 0, "shift": [[0, 0]] * 3, "tilt": [0, 0, 0]}
@@ -29,7 +29,7 @@ def world_of(props, **scene):
     usual = default_world("scene=open", "water.fog_density=[0,0]").plain()
     scene = {**usual["scene"], "gate": None, "approach": None, "objects": [], **scene}
     camera = {"position": [0, 0, 0], "field_of_view": 90, "near": 0.1}
-    return World.checked({**usual, "props": props, "scene": scene, "camera": camera})
+    return WorldSettings.checked({**usual, "props": props, "scene": scene, "camera": camera})
 
 
 def facing(world, xs=(0,), image_size=None):

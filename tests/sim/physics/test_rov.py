@@ -6,8 +6,8 @@ from pytest import approx
 from scipy.integrate import solve_ivp
 
 from configs.schema import InputError
+from envs.world import default_world
 from sim.twin import Twin
-from sim.world import default_world
 
 EXACT = [f"vehicle.{kind}={{acceleration:0,spin:0,angle:0,depth:0}}" for kind in ("noise", "bias")]
 RATED = [

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from envs.world import default_world
 from sim.simd import transmittance
 from sim.twin import Twin
-from sim.world import default_world
 
 CLEAR = "water.fog_density=[0.02,0.02]"
 

@@ -5,10 +5,10 @@ import pytest
 from pytest import approx
 
 from configs.schema import InputError
+from envs.world import default_world
 from sim.render.light import dappled, light_of, through_water
 from sim.twin import Twin
 from sim.water import Water
-from sim.world import default_world
 
 EFFECTS = "halo", "waves", "caustics", "reflection", "particles", "white_balance", "blur", "noise"
 # Jerlov II as published: a + b, b and Kd.
@@ -178,7 +178,7 @@ def test_water_written_before_there_were_optics_is_plain_fog():
     [
         ("water.optics.types=[IV]", "IV, which is not in table; choose from I, IA"),
         ("water.optics.types=[]", "water.optics.types"),
-        ("water.optics.blur=[0,3]", r"water.optics.blur.*the limit is 0.8"),
+        ("water.optics.blur=[0,3]", r"water.optics.blur.*less than or equal to 0.8"),
         ("water.optics.table.I.absorption=[0,0,0]", "water.optics.table.I.absorption"),
     ],
 )

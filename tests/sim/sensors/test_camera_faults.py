@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from envs.world import default_world
 from sim.twin import Twin
-from sim.world import default_world
 
 TURNING = (0.4, 0.1, -0.1, 0.3)
 
