@@ -1,6 +1,5 @@
 """The agent's model file: settings, policy and perception together, as tensors and plain values."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,10 +14,10 @@ from agents.policy.vision import perception_of
 from agents.settings import TRAIN, TrainSettings
 from configs.compose import RootConfig
 from configs.memory import require_memory
-from configs.output import atomic
 from configs.saved import restore
-from configs.schema import InputError
+from configs.schema import InputError, one_line
 from perception.base import Perception
+from representations.checkpoint import write_plain
 
 FORMAT, VERSION = "auvnav.agent", 2
 SHIPPED = {path.stem: path for path in (Path(__file__).parent / "weights").glob("*.pt")}
@@ -50,10 +49,7 @@ def save(model: Model, path: Path) -> None:
         "steps": model.steps,
         "training": model.training,
     }
-    archive = io.BytesIO()  # torch would report a full disk as an internal error
-    torch.save(contents, archive)
-    with atomic(path) as file:
-        file.write(archive.getbuffer())
+    write_plain(contents, path)
 
 
 def load(name: str | Path, root_config: RootConfig = TRAIN, overrides: Sequence[str] = ()) -> Model:
@@ -72,9 +68,7 @@ def load(name: str | Path, root_config: RootConfig = TRAIN, overrides: Sequence[
     except KeyError as error:
         raise InputError(f"{path} is damaged: it has no {error}") from None
     except RuntimeError as error:
-        raise InputError(
-            f"the weights in {path} do not fit its network: {' '.join(str(error).split())[:300]}"
-        ) from None
+        raise InputError(f"the weights in {path} do not fit its network: {one_line(error)[:300]}") from None
     if not network.is_finite():
         raise InputError(f"{path} holds weights that are not finite")
     return model

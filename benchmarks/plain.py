@@ -8,7 +8,7 @@ from representations.models.boxes import take
 from representations.models.layers import Pyramid
 from representations.objects.encoder import Scene
 from representations.objects.model import ObjectModel, Reconstruction
-from representations.objects.transformer import DEEPEST, placing
+from representations.objects.spatial_transformer import DEEPEST, placing
 
 
 class _EveryCell(nn.Module):

@@ -11,7 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from configs.conditions import apply_conditions
-from configs.schema import InputError
+from configs.schema import InputError, one_line
 
 SUFFIXES = (".yaml", ".yml")
 
@@ -41,7 +41,7 @@ class OptionFiles(ConfigSource):
             problem = "YAML takes spaces, not tabs" if r"'\t'" in str(error.problem) else error.problem
             raise InputError(f"{path}, line {error.problem_mark.line + 1}: {problem}") from None
         except (yaml.YAMLError, OmegaConfBaseException, ValueError, OSError) as error:
-            raise InputError(f"{path}: {' '.join(str(error).split())}") from None
+            raise InputError(f"{path}: {one_line(error)}") from None
         if not isinstance(config, DictConfig):
             raise InputError(f"{path} holds a list, where lines of the form name: value are expected")
         if "defaults" in config:

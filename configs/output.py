@@ -114,14 +114,24 @@ def _make_room(folder: Path, settings: Settings, products: Sequence[str]) -> Non
     raise InputError(message)
 
 
+def saved_settings(folder: Path) -> dict[str, Any]:
+    """What a command ran with in `folder`, as plain values and brought up to date. Empty if it holds no run."""
+    if not (folder / CONFIG).is_file():
+        return {}
+    try:
+        return restore(yaml.safe_load((folder / CONFIG).read_bytes()))
+    except (yaml.YAMLError, TypeError, ValueError):
+        raise InputError(f"{folder / CONFIG} is damaged") from None
+
+
 def _has_settings(folder: Path, settings: Settings) -> bool:
-    with suppress(FileNotFoundError, yaml.YAMLError, InputError):
-        saved, wanted = yaml.safe_load((folder / CONFIG).read_bytes()), settings.plain()
-        if isinstance(saved, dict):
-            kept = {name: value for name, value in restore(saved).items() if name not in ("out", "resume", *PLACEMENT)}
-            # An optional setting that is not saved was not in use. Of a required one, the run may be too old to know.
-            optional = {name for name, field in type(settings).model_fields.items() if not field.is_required()}
-            return settings.checked({name: wanted[name] for name in wanted.keys() - optional} | kept) == settings
+    # An optional setting that is not saved was not in use. Of a required one, the run may be too old to know.
+    optional = {name for name, field in type(settings).model_fields.items() if not field.is_required()}
+    required = {name: value for name, value in settings.plain().items() if name not in optional}
+    with suppress(InputError):
+        if saved := saved_settings(folder):
+            kept = {name: value for name, value in saved.items() if name not in ("out", "resume", *PLACEMENT)}
+            return settings.checked(required | kept) == settings
     return False
 
 

@@ -15,6 +15,11 @@ class InputError(ValueError):
     """Something the user supplied is wrong. Commands print the message with no traceback."""
 
 
+def one_line(error: Exception) -> str:
+    """A library's message, fit to be part of ours."""
+    return " ".join(str(error).split())
+
+
 class Settings(BaseModel):
     """Types and limits for one YAML node. The values, defaults included, live in the YAML."""
 

@@ -57,7 +57,7 @@ def _composed(root_config: RootConfig, overrides: tuple[str, ...]) -> EnvSetting
 
 
 def gate(image_size: WantedSize = "auto", render_mode: str | None = None, **options: Any) -> SingleEnv:
-    """`gymnasium.make("AUVNav/Gate-v0")`. The options are those of `env_settings`."""
+    """`gymnasium.make("AUVNav/Gate-v0")`. The options are those of `env_settings`, and Unity's `build=PATH`."""
     return SingleEnv(_made(options, 1, image_size, render_mode))
 
 
@@ -78,23 +78,11 @@ def gate_vector(
     return env if mode == AutoresetMode.DISABLED else Autoreset(env, mode)
 
 
-def unity_gate(**options: Any) -> SingleEnv:
-    """`gymnasium.make("AUVNav/UnityGate-v0")`. It takes `gate`'s options, `build=PATH` and `protocol=`."""
-    return gate(**_on_unity(**options))
-
-
-def unity_gate_vector(**options: Any) -> VectorEnv:
-    """`gymnasium.make_vec("AUVNav/UnityGate-v0")`, whose players work side by side."""
-    return gate_vector(**_on_unity(**options))
-
-
-def _on_unity(build: str | Path | None = None, overrides: Sequence[str] = (), **options: Any) -> dict[str, Any]:
-    return {"backend": "unity", "overrides": [f"backend.build={build or 'null'}", *overrides], **options}
-
-
 def _made(options: dict[str, Any], num_envs: int, image_size: WantedSize, render_mode: str | None) -> BatchEnv:
     if render_mode and render_mode not in RENDER_MODES:
         raise InputError(f"render_mode={render_mode}: the one mode is rgb_array")
+    if program := options.pop("build", None):
+        options["overrides"] = [f"backend.build={program}", *options.get("overrides", ())]
     settings = env_settings(**options)
     check_backend(settings, num_envs)
     is_auto = isinstance(image_size, str) and image_size == "auto"
@@ -106,4 +94,4 @@ def _made(options: dict[str, Any], num_envs: int, image_size: WantedSize, render
 
 
 # Where Gymnasium looks for the render modes.
-gate.metadata = unity_gate.metadata = SingleEnv.metadata  # type: ignore[attr-defined]
+gate.metadata = SingleEnv.metadata  # type: ignore[attr-defined]

@@ -46,9 +46,10 @@ def to_plain(model: Encoder) -> dict[str, Any]:
     """The model as a dictionary that `torch.load(weights_only=True)` accepts, alone or inside another."""
     objects = model.network if isinstance(model, ObjectModel) else None
     detdiff = model.network if isinstance(model, DetDiff) else None
-    design = Architecture(classes=model.classes, detector=detector_of(model).network, objects=objects, detdiff=detdiff)
+    detector = detector_of(model).network
+    architecture = Architecture(classes=model.classes, detector=detector, objects=objects, detdiff=detdiff)
     weights = {name: value.detach().cpu().contiguous().clone() for name, value in model.state_dict().items()}
-    return {"format": FORMAT, "version": VERSION, "design": design.plain(), "weights": weights}
+    return {"format": FORMAT, "version": VERSION, "design": architecture.plain(), "weights": weights}
 
 
 def from_plain(plain: Any, source: str = "the model", *, diffusion: bool = True) -> Encoder:
@@ -63,14 +64,14 @@ def from_plain(plain: Any, source: str = "the model", *, diffusion: bool = True)
     if plain.get("version") != VERSION:
         raise InputError(f"{source} has format version {plain.get('version')}; this auvnav reads version {VERSION}")
     try:
-        design, weights = Architecture.checked(plain.get("design", {})), plain.get("weights", {})
-        network: EncoderNetwork | None = design.objects or design.detdiff
-        if design.detdiff and not diffusion:
-            network = design.detdiff.model_copy(update={"decoder": None})
+        architecture, weights = Architecture.checked(plain.get("design", {})), plain.get("weights", {})
+        network: EncoderNetwork | None = architecture.objects or architecture.detdiff
+        if architecture.detdiff and not diffusion:
+            network = architecture.detdiff.model_copy(update={"decoder": None})
             weights = {name: value for name, value in dict(weights).items() if not name.startswith("decoder.")}
         # Building draws initial weights, which must not move the caller's random stream.
         with torch.random.fork_rng(devices=[]):
-            detector = build_detector(design.detector, design.classes)
+            detector = build_detector(architecture.detector, architecture.classes)
             model = build_over(detector, network) if network else detector
         model.load_state_dict(weights)
     except InputError as error:

@@ -10,18 +10,13 @@ from pathlib import Path
 
 from configs.command import run
 from configs.compose import RootConfig
-from configs.schema import InputError
 from representations.inference.settings import EditSettings
-from representations.models.shipped import locate
 
 ROOT_CONFIG = RootConfig("edit", ("representations/evaluate",))
 
 
 def main(root_config: RootConfig, overrides: list[str]) -> Path:
     settings = EditSettings.checked(root_config.compose(overrides))
-    locate(settings.model)
-    if not settings.source.is_file():
-        raise InputError(f"source={settings.source} is not an image file")
 
     from representations.inference.image import edit
 

@@ -1,4 +1,4 @@
-"""Take a picture apart into objects, change them, and draw it again."""
+"""`representations.edit` for Python: take a picture apart into objects, change them, and draw it again."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,28 +12,7 @@ from configs.schema import InputError
 from representations.datasets.files import resized
 from representations.models.encoder import Encoder, ObjectLatents
 from representations.models.layers import as_frames
-from representations.objects.encoder import ObjectEncoder, Scene
-
-
-def drawing(model: Encoder) -> ObjectEncoder:
-    """The model, if it can turn latents back into pictures."""
-    if isinstance(model, ObjectEncoder) and model.can_draw:
-        return model
-    if model.kind == "detdiff":
-        raise InputError("this detdiff model has no decoder; use the model.pt of a run of model=detdiff")
-    raise InputError(f"a {model.kind} model has no decoder; this needs ssdir, ssdir_yolo, rdir or detdiff")
-
-
-def without(scene: Scene, chosen: Tensor) -> Scene:
-    """The scene with the `chosen` (N, K) slots emptied."""
-    return scene._replace(objects=scene.objects._replace(present=scene.objects.present * ~chosen).blanked())
-
-
-def moved(scene: Scene, chosen: Tensor, centres: Tensor) -> Scene:
-    """The scene with the `chosen` (N, K) slots' boxes at each frame's centre in `centres` (N, 2)."""
-    where = scene.objects.where
-    centres = torch.where(chosen[..., None], centres[:, None], where[..., :2])
-    return scene._replace(objects=scene.objects._replace(where=torch.cat([centres, where[..., 2:]], -1)))
+from representations.objects.encoder import ObjectEncoder, Scene, with_decoder
 
 
 @dataclass(frozen=True)
@@ -49,7 +28,7 @@ class Picture:
     def of(cls, model: Encoder, image: np.ndarray) -> Self:
         """From (H, W, 3) uint8 RGB of any size."""
         clips = torch.tensor(resized(image, model.image_size), device=model.device)[None, None]
-        model = drawing(model)
+        model = with_decoder(model)
         return cls(model, model.infer(clips, *model.fresh(clips))[0], (image.shape[0], image.shape[1]))
 
     @property
@@ -58,14 +37,14 @@ class Picture:
         return self.scene.objects.of_frame(0)
 
     def without(self, number: int) -> Self:
-        return replace(self, scene=without(self.scene, self._slot(number)))
+        return replace(self, scene=self.scene.without(self._slot(number)))
 
     def moved(self, number: int, x: float, y: float) -> Self:
         """With that object's centre at `x` and `y`, in fractions of the image from its top left."""
         if not (0 <= x <= 1 and 0 <= y <= 1):
             raise InputError(f"cannot move to ({x:g}, {y:g}): a place is in fractions of the image, from 0 to 1")
         centre = torch.tensor([[x, y]], dtype=torch.float32, device=self.model.device)
-        return replace(self, scene=moved(self.scene, self._slot(number), centre))
+        return replace(self, scene=self.scene.moved(self._slot(number), centre))
 
     @torch.no_grad()
     def draw(self, seed: int = 0) -> Image.Image:

@@ -7,18 +7,13 @@ from pathlib import Path
 
 from configs.command import run
 from configs.compose import RootConfig
-from configs.schema import InputError
 from representations.inference.settings import EncodeSettings
-from representations.models.shipped import locate
 
 ROOT_CONFIG = RootConfig("encode", ("representations/evaluate",))
 
 
 def main(root_config: RootConfig, overrides: list[str]) -> Path:
     settings = EncodeSettings.checked(root_config.compose(overrides))
-    locate(settings.model)
-    if not settings.source.exists():
-        raise InputError(f"{settings.source} does not exist")
 
     from representations.inference.footage import encode
 

@@ -14,11 +14,11 @@ from typing import Any
 
 from configs.command import run
 from configs.compose import RootConfig, key_of
+from configs.output import saved_settings
 from configs.schema import InputError
 from envs.world import WorldSettings
 from representations.evaluation.settings import EvaluateSettings
 from representations.models.shipped import locate
-from representations.training.saved_run import restore_settings
 
 ROOT_CONFIG = RootConfig("evaluate", ("representations/evaluate", "representations/data", "world"))
 USUAL_DATA = {"task=classification": "dataset=digits", "task=digit_sum": "dataset=moving_digits"}
@@ -34,8 +34,8 @@ def main(root_config: RootConfig, overrides: list[str]) -> Path:
     else:
         values = root_config.compose(usual + overrides)
     settings = EvaluateSettings.checked(values)
-    for name in filter(None, (settings.model, settings.oracle)):
-        locate(name)
+    if settings.oracle:
+        locate(settings.oracle)
 
     from representations.evaluation.runner import evaluate
 
@@ -45,7 +45,7 @@ def main(root_config: RootConfig, overrides: list[str]) -> Path:
 def _detdiff_run(folder: Path) -> dict[str, Any]:
     """The settings of a DetDiff run, which can draw nothing but the data that it knows. Empty for any other."""
     with suppress(InputError, OSError):  # a model file need not lie in a run's folder
-        match restore_settings(folder):
+        match saved_settings(folder):
             case {"model": {"stages": [*_, "detdiff"]}, "dataset": {"name": _}, "data": _} as saved:
                 return saved
     return {}

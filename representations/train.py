@@ -11,10 +11,9 @@ from pathlib import Path
 
 from configs.command import run
 from configs.compose import RootConfig, key_of
-from configs.output import CONFIG, LAST
+from configs.output import CONFIG, LAST, saved_settings
 from configs.schema import InputError
 from representations.models.shipped import locate
-from representations.training.saved_run import restore_settings
 from representations.training.settings import TrainSettings
 
 ROOT_CONFIG = RootConfig(
@@ -31,7 +30,7 @@ def main(root_config: RootConfig, overrides: list[str]) -> Path:
         if fixed := given.difference(RESUMABLE):
             raise InputError(f"resume= keeps the run's settings, so {min(fixed)}= cannot change; start anew with init=")
         folder = Path(values["resume"])
-        if not ((saved := restore_settings(folder)) and (folder / LAST).is_file()):
+        if not ((saved := saved_settings(folder)) and (folder / LAST).is_file()):
             raise InputError(f"{folder} holds no run to resume: it needs {CONFIG} and {LAST}")
         values = saved | {key: values[key] for key in given}
     elif values["data"] and "dataset" not in given:
@@ -57,7 +56,7 @@ def _anchored(override: str) -> str:
 
 def _kind_of(data: Path, root_config: RootConfig) -> str:
     """The `dataset=` whose sizes suit a folder: the one that generated it, or else by its layout."""
-    generated = restore_settings(data.parent if data.name == "data.yaml" else data).get("dataset")
+    generated = saved_settings(data.parent if data.name == "data.yaml" else data).get("dataset")
     if isinstance(generated, dict) and generated.get("name") in root_config.groups()["dataset"]:
         return generated["name"]
     return "mot" if any(any(data.glob(f"{'*/' * depth}gt/gt.txt")) for depth in range(4)) else "folder"

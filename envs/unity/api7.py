@@ -9,17 +9,17 @@ from envs.batch import Arrays, BatchEnv, Step
 from envs.settings import EnvSettings, UnityBackend
 from envs.tasks.outcomes import OUTCOME, Outcome
 from envs.unity.api7_player import Api7Player, Report
-from envs.unity.api7_results import Ending, Ledger
+from envs.unity.api7_results import Ending, OutcomeLog
 from envs.unity.api7_sensors import at_rest, in_motion
 from envs.unity.frames import Camera
 from envs.unity.player import NAVIGATION, close_all
 
 
-class _Dive:
+class _Session:
     """One player's episodes. Each exchange is split in two, so that a batch's players can work side by side."""
 
     def __init__(self, player: Api7Player, settings: EnvSettings, image_size: tuple[int, int] | None) -> None:
-        self.player, self.ledger, self._settings = player, Ledger(player), settings
+        self.player, self.outcome_log, self._settings = player, OutcomeLog(player), settings
         self._camera = Camera(player, image_size) if image_size else None
         self.observation: Arrays = {}
         self.outcome = Outcome.RUNNING
@@ -35,7 +35,7 @@ class _Dive:
         if report is None:
             report = self.player.report()
             if report.done and not report.timed_out:
-                self.ledger.note_unseen_end()
+                self.outcome_log.note_unseen_end()
         self._steps, self.outcome = 0, Outcome.RUNNING
         self._observe(report, at_rest(report))
 
@@ -49,10 +49,10 @@ class _Dive:
             self._observe(report, in_motion(self._latest, report, self._settings))
         if report.done and not report.timed_out:
             self.outcome = Outcome.UNKNOWN
-            self.ledger.note_end()
+            self.outcome_log.note_end()
         elif report.done or self._steps >= self._settings.task.max_steps:
             self.outcome = Outcome.TIMEOUT
-            self.ledger.note_timeout()
+            self.outcome_log.note_timeout()
         return report.reward
 
     def _observe(self, report: Report, sensors: np.ndarray) -> None:
@@ -65,7 +65,7 @@ class _Dive:
 class Api7Env(BatchEnv):
     """Every end but a time-out has the outcome `unknown`, until `settle_outcomes` tells. Seeds do nothing."""
 
-    _dives: Sequence[_Dive] = ()
+    _sessions: Sequence[_Session] = ()
 
     def __init__(self, settings: EnvSettings, num_envs: int, image_size: Sequence[int] | None) -> None:
         super().__init__(num_envs, image_size, settings)
@@ -75,14 +75,14 @@ class Api7Env(BatchEnv):
 
     def forget_outcomes(self) -> None:
         """Start builds afresh if they have a past, in which one row too many would leave every outcome unknown."""
-        if any(dive.player.process and dive.ledger.endings for dive in self._dives):
+        if any(session.player.process and session.outcome_log.endings for session in self._sessions):
             self._quit()
 
     def settle_outcomes(self) -> list[list[Ending]]:
         """Make the players quit, and return how each env's episodes ended, in order. A full reset starts new ones."""
-        for dive in self._dives:
-            dive.player.dismiss()
-        endings = [dive.ledger.settle() for dive in self._dives]
+        for session in self._sessions:
+            session.player.dismiss()
+        endings = [session.outcome_log.settle() for session in self._sessions]
         self._quit()
         return endings
 
@@ -92,33 +92,36 @@ class Api7Env(BatchEnv):
     def _launch(self) -> None:
         assert isinstance(self._settings.backend, UnityBackend)
         players = Api7Player.launch(self._settings.backend, self.num_envs)
-        self._dives = [_Dive(player, self._settings, self.image_size) for player in players]
+        self._sessions = [_Session(player, self._settings, self.image_size) for player in players]
 
     def _quit(self) -> None:
-        dives, self._dives, self._seeds = self._dives, (), None  # with no seeds, only a full reset is accepted
-        close_all([dive.player for dive in dives])
+        sessions, self._sessions, self._seeds = self._sessions, (), None  # with no seeds, only a full reset is accepted
+        close_all([session.player for session in sessions])
 
     def _restart(self, mask: np.ndarray, seeds: np.ndarray) -> tuple[Arrays, Arrays]:
-        if not self._dives:
+        if not self._sessions:
             self._launch()
         chosen = np.flatnonzero(mask).tolist()
         for i in chosen:
-            self._dives[i].request_start()
+            self._sessions[i].request_start()
         for i in chosen:
-            self._dives[i].start()
+            self._sessions[i].start()
         return self._observation(), self._info()
 
     def _advance(self, actions: np.ndarray, running: np.ndarray) -> Step:
         chosen, rewards = np.flatnonzero(running).tolist(), np.zeros(self.num_envs)
         for i in chosen:
-            self._dives[i].player.act(actions[i])
-        rewards[chosen] = [self._dives[i].advance() for i in chosen]
+            self._sessions[i].player.act(actions[i])
+        rewards[chosen] = [self._sessions[i].advance() for i in chosen]
         info = self._info()
         terminated, truncated = (running & (info["outcome"] == end.value) for end in (Outcome.UNKNOWN, Outcome.TIMEOUT))
         return self._observation(), rewards, terminated, truncated, info
 
     def _observation(self) -> Arrays:
-        return {key: np.stack([dive.observation[key] for dive in self._dives]) for key in self._dives[0].observation}
+        return {
+            key: np.stack([session.observation[key] for session in self._sessions])
+            for key in self._sessions[0].observation
+        }
 
     def _info(self) -> Arrays:
-        return {"outcome": np.array([dive.outcome.value for dive in self._dives], OUTCOME)}
+        return {"outcome": np.array([session.outcome.value for session in self._sessions], OUTCOME)}

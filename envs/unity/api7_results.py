@@ -28,7 +28,7 @@ def read_results(path: Path) -> list[Ending]:
     return endings
 
 
-class Ledger:
+class OutcomeLog:
     """Notes one player's episode ends in order, so that they can be paired with the rows of its file."""
 
     def __init__(self, player: Player) -> None:

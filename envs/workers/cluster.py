@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from configs.schema import InputError
+from configs.schema import InputError, one_line
 
 OBJECT_STORE_BYTES = 2**29
 MAX_FOLDER_BYTES = 39  # a socket's path may have 103, and Ray adds 64
@@ -82,7 +82,7 @@ def _join(ray: Any, address: str) -> None:
     try:
         ray.init(address=address, logging_level=logging.ERROR)
     except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
-        raise InputError(f"cannot join the Ray cluster at {address}: {' '.join(str(error).split())}") from None
+        raise InputError(f"cannot join the Ray cluster at {address}: {one_line(error)}") from None
 
 
 def _provide_token() -> None:

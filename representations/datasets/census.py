@@ -11,7 +11,7 @@ from representations.datasets.records import SPLITS, UNSPLIT, Clip, Dataset, Fra
 
 
 @dataclass
-class Pass:
+class Count:
     """What one pass over a split's stills, or over its clips, has given so far."""
 
     frames: int = 0
@@ -25,13 +25,13 @@ class Pass:
             yield frame
 
 
-def _stills(source: Callable[[], Iterable[Frame]], passes: list[Pass]) -> Iterator[Frame]:
-    passes.append(Pass())
+def _stills(source: Callable[[], Iterable[Frame]], passes: list[Count]) -> Iterator[Frame]:
+    passes.append(Count())
     return passes[-1].count(source())
 
 
-def _clips(source: Callable[[], Iterable[Clip]], passes: list[Pass]) -> Iterator[Clip]:
-    passes.append(this := Pass())
+def _clips(source: Callable[[], Iterable[Clip]], passes: list[Count]) -> Iterator[Clip]:
+    passes.append(this := Count())
     for clip in source():
         this.clips += 1
         yield clip._replace(frames=this.count(clip.frames))
@@ -41,7 +41,7 @@ def _counted(count: int, one: str, many: str) -> str:
     return f"{count:,} {one if count == 1 else many}"
 
 
-def _lines(name: str, split: Split, passes: Sequence[Pass], classes: Sequence[str]) -> Iterator[str]:
+def _lines(name: str, split: Split, passes: Sequence[Count], classes: Sequence[str]) -> Iterator[str]:
     if not any(each.frames for each in passes):
         yield f"{name}: {_counted(len(split.files), 'frame', 'frames') + ', ' if split.files else ''}not used"
     for moving in (False, True):
@@ -60,7 +60,7 @@ def _lines(name: str, split: Split, passes: Sequence[Pass], classes: Sequence[st
 @contextmanager
 def census(dataset: Dataset, verb: str = "Read") -> Iterator[Dataset]:
     """The same data, counted. The counts are printed when the block ends, also if the data is refused."""
-    passes: dict[str, list[Pass]] = {name: [] for name in dataset.splits}
+    passes: dict[str, list[Count]] = {name: [] for name in dataset.splits}
 
     def report() -> None:
         names = filter(passes.__contains__, (*SPLITS, UNSPLIT))

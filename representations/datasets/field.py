@@ -13,9 +13,9 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
-from representations.datasets import props
+from representations.datasets import designs
+from representations.datasets.designs import log_uniform
 from representations.datasets.files import resized
-from representations.datasets.props import log_uniform
 from representations.datasets.records import Frame
 from representations.datasets.settings import FieldRobosub
 from representations.datasets.twin_camera import TwinCamera
@@ -58,16 +58,13 @@ class FieldCamera(TwinCamera):
 
     def _elsewhere(self, random: Generator) -> Iterator[Frame]:
         _, label, prop, _ = self.world.placed[0]
-        design = (
-            props.gate_design(random)
-            if label == props.GATE
-            else props.Design.of(prop.model_copy(update={"label": label}))
-        )
+        own = prop.model_copy(update={"label": label})
+        design = designs.gate_design(random) if label == designs.GATE else designs.Design.of(own)
         world = self._site(design, random)
         height, width = self.dataset.image_size
         size = height, max(round(height * random.choice(ASPECTS)), width)
-        clutter = (props.clutter(random, label) for _ in range(CLUTTER))
-        meshes = props.rigging(random, design), props.markings(random), *clutter
+        clutter = (designs.clutter(random, label) for _ in range(CLUTTER))
+        meshes = designs.rigging(random, design), designs.markings(random), *clutter
         twin = Twin(world, SITE_FRAMES, size, meshes)
         twin.reset(None, random.integers(2**63, size=SITE_FRAMES))
 
@@ -89,7 +86,7 @@ class FieldCamera(TwinCamera):
         for image, labels in self._frames(twin, twin.render()):
             yield Frame(_graded(resized(image, self.dataset.image_size), random), labels)
 
-    def _site(self, design: props.Design, random: Generator) -> World:
+    def _site(self, design: designs.Design, random: Generator) -> World:
         scene = self.world.scene
         pool = _basin(scene.pool, design.height + log_uniform(random, 0.4, 14), random)
         from_wall = log_uniform(random, design.width, pool.wall[0][0])
@@ -129,7 +126,7 @@ def _basin(like: Pool, depth: float, random: Generator) -> Pool:
         bowl_radius=0,
         bowl_curvature=like.bowl_curvature,
         bridge_half_width=0,
-        colour=props.colour(random, floors),
+        colour=designs.colour(random, floors),
     )
 
 
@@ -181,7 +178,7 @@ def _furnish(twin: Twin, distance: np.ndarray, random: Generator) -> None:
 
     rigging, markings = poses[:, first_clutter], poses[:, first_clutter + 1]
     rigging[:] = poses[:, 0]
-    rigging["shown"] &= random.random(SITE_FRAMES) < 0.4 * (twin.classes[0] == props.GATE)
+    rigging["shown"] &= random.random(SITE_FRAMES) < 0.4 * (twin.classes[0] == designs.GATE)
     markings["origin"], markings["shown"] = _target(twin), random.random(SITE_FRAMES) < 0.3
     markings["origin"][:, 1], level = pool.shelf + 0.01, np.zeros(SITE_FRAMES)
     markings["axes"] = _axes(level, random.uniform(0, 360, SITE_FRAMES), level)
@@ -192,9 +189,8 @@ def _graded(image: np.ndarray, random: Generator) -> np.ndarray:
     height, width, _ = image.shape
     mean = image[::8, ::8].mean((0, 1))
     contrast = log_uniform(random, 0.6, 1.4)
-    drift = random.normal(0, 1, (4, 4, 1)) * random.uniform(0, 8) + random.normal(0, 1, (4, 4, 3)) * random.uniform(
-        0, 6
-    )
+    grey = random.normal(0, 1, (4, 4, 1)) * random.uniform(0, 8)
+    drift = grey + random.normal(0, 1, (4, 4, 3)) * random.uniform(0, 6)
     drift = drift + mean * (1 - contrast) + random.normal(0, 12, 3) + 0.5
     rows = np.einsum("wk,jkc->jwc", _spline(width), drift.astype(np.float32)).reshape(4, -1)
     graded = (_spline(height) @ rows).reshape(image.shape) + image * np.float32(contrast)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
+from pydantic import ValidationError
 
 from configs.schema import InputError
 
@@ -49,6 +50,12 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def refusal(path: Path, error: ValidationError) -> InputError:
+    """The first thing that is wrong in a JSON file, and where."""
+    problem = error.errors()[0]
+    return InputError(": ".join(filter(None, (str(path), ".".join(map(str, problem["loc"])), problem["msg"]))))
 
 
 def read_image(path: Path) -> np.ndarray:

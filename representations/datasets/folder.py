@@ -72,6 +72,7 @@ def _read_file(path: Path) -> Dataset:
 
 
 def _read_tree(root: Path, sequences: Sequence[Path], others: Sequence[Path]) -> Dataset:
+    """A description that leads to labels comes first, then COCO files, then any description, and last a guess."""
     # An unpacked archive has its description a folder further down.
     description = only(descriptions_in(root) or [each for below in others[1:] for each in descriptions_in(below)])
     described = None if description else _part_of_described(root)

@@ -19,9 +19,9 @@ def generate(settings: DataSettings) -> Dataset:
     _require_room(settings.dataset)
     if isinstance(settings.dataset, Rendered):
         # Imported here so that reading a folder does not wait for numba.
-        from representations.datasets.robosub import generate_robosub
+        from representations.datasets.rendered import generate_rendered
 
-        return generate_robosub(settings.dataset, settings)
+        return generate_rendered(settings.dataset, settings)
     return generate_digits(settings.dataset, settings.data or DOWNLOADS, settings.seed)
 
 

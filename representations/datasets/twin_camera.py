@@ -18,10 +18,8 @@ from sim.twin import Twin
 BATCH_PIXELS = 32 * 96 * 96  # a batch of whole flights is held in memory
 STEADINESS = 0.9  # correlation of the pilot's error from one decision to the next
 ERROR_SCALE = (1.0, 1.0, 0.5, 1.0)  # forward, right, up, yaw
-EAGERNESS = (
-    -0.5,
-    1.0,
-)  # a flight's share of the pilot's horizontal thrust; those that back away see the gate from afar
+# A flight's share of the pilot's horizontal thrust. Those that back away see the gate from afar.
+EAGERNESS = (-0.5, 1.0)
 SHALLOW = 0.3  # m of depth within which the vehicle does not climb, so that few flights end at once
 STANDOFF = 1.5  # m
 EMPTY_EVERY = 3  # every third flight has no gate

@@ -27,7 +27,7 @@ def frechet_distance(first: Tensor, second: Tensor) -> float:
     return float((sets[0].mean(0) - sets[1].mean(0)).square().sum() + spreads)
 
 
-def anothers(batch: Tensor) -> Tensor:
+def shifted_rows(batch: Tensor) -> Tensor:
     """Each row in the place of one far from it, so that in a clip it is no near copy."""
     return batch.roll(len(batch) // 2, 0)
 
@@ -61,7 +61,7 @@ def fidelity(model: ObjectEncoder, clips: Iterable[Clip], seeds: range, fid: Fid
         images = as_images(chunk.clips[0])
         for errors, seed in zip(draws, seeds, strict=True):
             drawn = errors.add(images, scene, noise_seed(seed, at))
-        shuffled += (anothers(drawn) - images).square().mean((1, 2, 3)).sum().item()
+        shuffled += (shifted_rows(drawn) - images).square().mean((1, 2, 3)).sum().item()
         if fid:
             fid.add(chunk.clips[0], as_frames(drawn))
     results, frames = [errors.result() for errors in draws], draws[0].frames

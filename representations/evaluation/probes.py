@@ -111,8 +111,7 @@ def plot_tsne(objects: Objects, names: Sequence[str], count: int, seed: int, pat
     axes = figure.add_subplot(title="t-SNE of z_what", xticks=[], yticks=[])
     shown = np.unique(classes)
     dots = [axes.scatter(points[classes == index, 0], points[classes == index, 1], s=6) for index in shown]
-    for text in figure.legend(
-        dots, [names[index] for index in shown], loc="outside right upper", markerscale=2
-    ).get_texts():
+    legend = figure.legend(dots, [names[index] for index in shown], loc="outside right upper", markerscale=2)
+    for text in legend.get_texts():
         text.set_parse_math(False)
     figure.savefig(path, dpi=100)

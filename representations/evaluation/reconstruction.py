@@ -1,11 +1,8 @@
 """Reconstruction error (equation 1.9), on pixels in 0..1."""
 
-from collections.abc import Iterable
-
 from torch import Tensor
 
 from representations.diffusion.model import box_mask
-from representations.models.layers import as_images
 from representations.objects.encoder import ObjectEncoder, Scene
 from representations.objects.model import ObjectModel
 
@@ -36,12 +33,3 @@ class SquaredErrors:
     def result(self) -> dict[str, float]:
         within = {"object_mse": self.object_error / self.objects} if self.objects else {}
         return {"mse": self.frame_error / self.frames} | within
-
-
-def mean_squared_errors(model: ObjectEncoder, chunks: Iterable[tuple[Tensor, Tensor]]) -> dict[str, float]:
-    """Over consecutive clips (1, T, H, W, 3), each with its `reset` (1, T)."""
-    state, errors = model.initial_state(1), SquaredErrors(model)
-    for at, (clips, reset) in enumerate(chunks):
-        scene, state = model.infer(clips, state, reset)
-        errors.add(as_images(clips[0]), scene, seed=at)
-    return errors.result()

@@ -13,9 +13,8 @@ from representations.datasets.files import resized
 from representations.datasets.records import Labels
 from representations.datasets.store import pad
 from representations.detectors.detector import Detector
-from representations.editing import moved, without
 from representations.evaluation.detection import MATCH_IOU, DetectionScore, candidates, overlaps, partners
-from representations.evaluation.fidelity import anothers
+from representations.evaluation.fidelity import shifted_rows
 from representations.inference.pictures import SHEET_FRAMES, captioned_sheet
 from representations.models.boxes import iou
 from representations.models.encoder import ObjectLatents
@@ -74,8 +73,8 @@ class Removal:
         goals = np.stack([self._goal(truth, at) for truth, at in zip(truths, targets, strict=True)])
         edits = {
             "reconstruction": scene,
-            "one removed": without(scene, chosen),
-            "one moved": moved(scene, chosen, torch.from_numpy(goals[:, :2]).to(chosen.device)),
+            "one removed": scene.without(chosen),
+            "one moved": scene.moved(chosen, torch.from_numpy(goals[:, :2]).to(chosen.device)),
             "latents swapped": self._swapped(scene),
         }
         seed = int(self.random.integers(2**32))  # the same noise, so that only the edit differs
@@ -91,7 +90,7 @@ class Removal:
             ("input_ap50", inputs, truths),
             ("removed_ap50", removed, rest),
             ("removed_input_ap50", inputs._replace(present=inputs.present * elsewhere).blanked(), rest),
-            ("shuffled_ap50", ObjectLatents(*map(anothers, whole)), truths),
+            ("shuffled_ap50", ObjectLatents(*map(shifted_rows, whole)), truths),
             ("swapped_ap50", swapped, truths),
         ):
             self.scores[name].add_objects(objects, pad(labels))
@@ -125,7 +124,7 @@ class Removal:
     def _swapped(self, scene: Scene) -> Scene:
         """Every box where it was, with the latent of another object in the batch."""
         what, filled = scene.objects.what.clone(), scene.objects.present > 0
-        what[filled] = anothers(what[filled])
+        what[filled] = shifted_rows(what[filled])
         return scene._replace(objects=scene.objects._replace(what=what))
 
     def _look(self, frames: Tensor) -> ObjectLatents:

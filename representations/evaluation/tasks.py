@@ -13,7 +13,6 @@ from representations.datasets.formats import mot
 from representations.datasets.records import UNSPLIT, Clip, Dataset, Frame, class_table
 from representations.datasets.store import pad
 from representations.diffusion.model import DetDiff
-from representations.editing import drawing
 from representations.evaluation import probes
 from representations.evaluation.detection import DetectionScore
 from representations.evaluation.fidelity import Fid, fidelity
@@ -24,7 +23,7 @@ from representations.evaluation.tracking import hota, track
 from representations.inference.pictures import SHEET_FRAMES, sheet
 from representations.inference.stream import chunks, scenes
 from representations.models.encoder import Encoder
-from representations.objects.encoder import ObjectEncoder
+from representations.objects.encoder import ObjectEncoder, with_decoder
 
 Metrics = dict[str, Any]
 
@@ -89,7 +88,7 @@ class Evaluation:
         return score.result() | {"frames": frames, "classes": score.by_class()}
 
     def reconstruction(self, out: Path) -> Metrics:
-        model, settings, fid = drawing(self.model), self.settings, None
+        model, settings, fid = with_decoder(self.model), self.settings, None
         limits, samples = settings.drawing, isinstance(model, DetDiff)
         if samples if settings.fid is None else settings.fid:
             reference = self.clips(self.dataset.first("train"))
@@ -103,7 +102,7 @@ class Evaluation:
         return fidelity(model, clips, range(settings.seed, settings.seed + (limits.seeds if samples else 1)), fid)
 
     def removal(self, out: Path) -> Metrics:
-        model, name = drawing(self.model), self.settings.oracle
+        model, name = with_decoder(self.model), self.settings.oracle
         oracle = detector_of(place(load(name, diffusion=False), model.device) if name else model)
         removal = Removal(model, oracle, self.settings.seed)
         clips = _limited(self._relabelled(self.clips(), oracle), self.settings.drawing.frames)

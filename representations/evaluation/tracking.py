@@ -84,11 +84,8 @@ def hota(clips: Iterable[tuple[Sequence[Labels], Sequence[Labels]]]) -> dict[str
     """
     metric, scores = HOTA(), {}
     for at, (truth, predicted) in enumerate(clips):
-        data: dict[str, object] = {
-            "similarity_scores": [
-                overlaps(a.boxes, b.boxes).astype(float) for a, b in zip(truth, predicted, strict=True)
-            ]
-        }
+        similarity = [overlaps(a.boxes, b.boxes).astype(float) for a, b in zip(truth, predicted, strict=True)]
+        data: dict[str, object] = {"similarity_scores": similarity}
         for side, frames in (("gt", truth), ("tracker", predicted)):
             everyone = np.concatenate([frame.identities for frame in frames])
             distinct = np.unique(everyone)  # TrackEval wants identities numbered from 0 with no gaps

@@ -1,11 +1,12 @@
 """The settings of `representations.encode` and `representations.edit`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, field_validator
+from pydantic import AfterValidator, Field, FilePath, NonNegativeInt, PositiveFloat, field_validator, model_validator
 
 from configs.schema import Seed, Settings, Share
+from representations.models.shipped import locate
 from representations.training.settings import Device
 
 
@@ -15,16 +16,27 @@ class Inference(Settings):
     threshold: float | None = Field(gt=0, le=1)
     slots: int | None = Field(ge=1, le=1024)
 
+    @model_validator(mode="after")
+    def _has_a_model(self) -> Self:
+        locate(self.model)
+        return self
+
+
+def _existing(path: Path) -> Path:
+    if not path.exists():
+        raise ValueError("it does not exist")
+    return path
+
 
 class EncodeSettings(Inference):
-    source: Path
+    source: Annotated[Path, AfterValidator(_existing)]
     fps: PositiveFloat
     video_width: int = Field(ge=16, le=4096)
     out: Path | None
 
 
 class EditSettings(Inference):
-    source: Path
+    source: FilePath
     remove: tuple[NonNegativeInt, ...]
     move: tuple[tuple[NonNegativeInt, Share, Share], ...]
     seed: Seed

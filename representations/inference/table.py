@@ -30,11 +30,8 @@ class Table:
         with zipfile.ZipFile(path, "a") as archive:
             for name, (file, sample) in self._columns.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    header = {
-                        "descr": sample.dtype.str,
-                        "fortran_order": False,
-                        "shape": (self.rows, *sample.shape[1:]),
-                    }
+                    header = np.lib.format.header_data_from_array_1_0(sample[:0])
+                    header["shape"] = self.rows, *sample.shape[1:]
                     np.lib.format.write_array_header_1_0(member, header)
                     file.seek(0)
                     shutil.copyfileobj(file, member)

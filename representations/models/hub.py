@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from configs.schema import InputError
+from configs.schema import InputError, one_line
 
 
 def require(*libraries: str) -> None:
@@ -54,4 +54,4 @@ def opened(source: str, option: str, files: Sequence[str]) -> Iterator[Path]:
     try:
         yield folder
     except Exception as error:  # each library has its own errors for a damaged or foreign file
-        raise InputError(f"{option}={source} cannot be loaded: {' '.join(str(error).split())[:200]}") from None
+        raise InputError(f"{option}={source} cannot be loaded: {one_line(error)[:200]}") from None

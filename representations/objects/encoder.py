@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor
 
+from configs.schema import InputError
 from representations.detectors.detector import Detections, Detector
 from representations.models.architecture import EncoderNetwork
 from representations.models.encoder import Encoder, ObjectLatents, evaluating
@@ -18,6 +19,16 @@ from representations.objects.thumbnails import Thumbnails
 class Scene(NamedTuple):
     objects: ObjectLatents
     background: Tensor | None  # (N, D)
+
+    def without(self, chosen: Tensor) -> "Scene":
+        """With the `chosen` (N, K) slots emptied."""
+        return self._replace(objects=self.objects._replace(present=self.objects.present * ~chosen).blanked())
+
+    def moved(self, chosen: Tensor, centres: Tensor) -> "Scene":
+        """With the `chosen` (N, K) slots' boxes at each frame's centre in `centres` (N, 2)."""
+        where = self.objects.where
+        centres = torch.where(chosen[..., None], centres[:, None], where[..., :2])
+        return self._replace(objects=self.objects._replace(where=torch.cat([centres, where[..., 2:]], -1)))
 
 
 class ObjectEncoder(Encoder):
@@ -72,3 +83,12 @@ class ObjectEncoder(Encoder):
     @abstractmethod
     def draw(self, scene: Scene, seed: int = 0) -> Tensor:
         """Images (N, 3, H, W) in 0..1 of the objects that are present. A decoder that samples starts from `seed`."""
+
+
+def with_decoder(model: Encoder) -> ObjectEncoder:
+    """The model, if it can turn latents back into pictures."""
+    if isinstance(model, ObjectEncoder) and model.can_draw:
+        return model
+    if model.kind == "detdiff":
+        raise InputError("this detdiff model has no decoder; use the model.pt of a run of model=detdiff")
+    raise InputError(f"a {model.kind} model has no decoder; this needs ssdir, ssdir_yolo, rdir or detdiff")

@@ -14,7 +14,7 @@ from representations.models.layers import as_images
 from representations.objects.encoder import ObjectEncoder, Scene
 from representations.objects.heads import BackgroundHead, CellHead, PatchDecoder
 from representations.objects.sequence import SequenceEncoder
-from representations.objects.transformer import crop, merge_sorted, merge_weighted
+from representations.objects.spatial_transformer import crop, merge_sorted, merge_weighted
 
 DEPTH_WIDTH = 8  # hidden channels of the depth encoder, which has one number to find
 

@@ -30,7 +30,7 @@ class Shrink(nn.Module):
 
 
 class Blocks(nn.Module):
-    """The mean colours of each cell's `side` × `side` blocks. As a convolution, it compiles along with the detector."""
+    """The mean colours of each cell's `side` × `side` blocks, as one convolution."""
 
     weight: Tensor
     bias: Tensor

@@ -47,10 +47,8 @@ class Loop:
         self.optimisers.load_state_dict(progress["optimisers"])
 
     def run(self) -> None:
-        steps, saved = self.stage.steps, time.monotonic()
-        checks = {
-            math.ceil(steps * (at + 1) / self.settings.validation.times) for at in range(self.settings.validation.times)
-        }
+        steps, times, saved = self.stage.steps, self.settings.validation.times, time.monotonic()
+        checks = {math.ceil(steps * (at + 1) / times) for at in range(times)}
         self._save_progress()
         with (
             SummaryWriter(str(self.best.parent / "tensorboard")) as log,

@@ -39,13 +39,9 @@ def _require_fit(model: Encoder, name: StageName, settings: TrainSettings) -> No
             model.losses(pair, Targets(boxes, torch.zeros(len(boxes), 1, dtype=torch.long)))
 
     pixels = count * length * height * width * settings.augment.detail**2
+    weights = sum(weight.numel() * (LEARNT if weight.requires_grad else FROZEN) for weight in model.parameters())
+    scale = BACKWARD * count * length / max(2, length)
+    what = f"training {name} on batches of {count * length} frames of {height} x {width} px"
     require_room(
-        model,
-        forward,
-        length,
-        BACKWARD * count * length / max(2, length),
-        PIXEL * pixels
-        + sum(weight.numel() * (LEARNT if weight.requires_grad else FROZEN) for weight in model.parameters()),
-        f"training {name} on batches of {count * length} frames of {height} x {width} px",
-        f"lower {name}.batch_size or image_size",
+        model, forward, length, scale, PIXEL * pixels + weights, what, f"lower {name}.batch_size or image_size"
     )

@@ -16,7 +16,7 @@ from representations.datasets.sources import open_data
 from representations.datasets.store import Batch, Windows
 from representations.diffusion.model import DetDiff
 from representations.evaluation.detection import DetectionScore
-from representations.evaluation.reconstruction import mean_squared_errors
+from representations.evaluation.reconstruction import SquaredErrors
 from representations.models.encoder import Encoder
 from representations.models.layers import as_images
 from representations.objects.encoder import ObjectEncoder
@@ -105,9 +105,10 @@ def _spread(loop: Loop, frames: Windows, count: int) -> Iterator[Batch]:
 def _measure(model: Encoder, loop: Loop) -> dict[str, float]:
     batches = _spread(loop, loop.data.val, loop.settings.validation.frames)
     if isinstance(model, ObjectEncoder):
-        starts = torch.arange(loop.data.val.length, device=model.device) == 0
-        joined = ((clips.flatten(0, 1)[None], starts.repeat(1, len(clips))) for clips, _ in batches)
-        return mean_squared_errors(model, joined)
+        errors = SquaredErrors(model)
+        for at, (clips, _) in enumerate(batches):
+            errors.add(as_images(clips.flatten(0, 1)), model.infer(clips, *model.fresh(clips))[0], seed=at)
+        return errors.result()
     score = DetectionScore(detector_of(model))
     for clips, targets in batches:
         score.add(clips.flatten(0, 1), targets)

@@ -1,12 +1,12 @@
 """The settings of `representations.train`."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Generic, Literal, Self, TypeVar
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from configs.schema import ImageSize, Settings, Share
-from representations.datasets.settings import DataSettings, PositiveRange
+from representations.datasets.settings import DataSettings
 from representations.models.architecture import (
     DetDiffNetwork,
     ObjectNetwork,
@@ -15,11 +15,13 @@ from representations.models.architecture import (
     TinyYoloNetwork,
     YoloNetwork,
 )
+from sim.quantities import PositiveRange
 
 StageName = Literal["tiny_yolo", "ssd", "yolo", "ssdir", "ssdir_yolo", "rdir", "detdiff"]
 DETECTORS = ("tiny_yolo", "ssd", "yolo")
 Steps = Annotated[int, Field(ge=1, le=100_000_000)]
 Device = Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")]
+Network = TypeVar("Network", bound=Settings)
 
 
 class Augmentation(Settings):
@@ -53,20 +55,8 @@ class Stage(Settings):
         return {}
 
 
-class TinyYoloStage(Stage):
-    network: TinyYoloNetwork
-
-
-class SsdStage(Stage):
-    network: SsdNetwork
-
-
-class YoloStage(Stage):
-    network: YoloNetwork
-
-
-class ObjectStage(Stage):
-    network: ObjectNetwork
+class NetworkStage(Stage, Generic[Network]):
+    network: Network
 
 
 class SequenceStage(Stage):
@@ -74,8 +64,7 @@ class SequenceStage(Stage):
     warm_up: Share
 
 
-class DetDiffStage(Stage):
-    network: DetDiffNetwork
+class DetDiffStage(NetworkStage[DetDiffNetwork]):
     kl_delay: Share
     kl_ramp: Share
 
@@ -115,11 +104,11 @@ class TrainSettings(DataSettings):
     augment: Augmentation
     optimiser: Optimiser
     validation: Validation
-    tiny_yolo: TinyYoloStage
-    ssd: SsdStage
-    yolo: YoloStage
-    ssdir: ObjectStage
-    ssdir_yolo: ObjectStage
+    tiny_yolo: NetworkStage[TinyYoloNetwork]
+    ssd: NetworkStage[SsdNetwork]
+    yolo: NetworkStage[YoloNetwork]
+    ssdir: NetworkStage[ObjectNetwork]
+    ssdir_yolo: NetworkStage[ObjectNetwork]
     rdir: SequenceStage
     # The settings of older runs lack those that have a default here.
     detdiff: DetDiffStage | None = None

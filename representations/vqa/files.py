@@ -10,7 +10,7 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from configs.schema import InputError
-from representations.datasets.files import IMAGES, files_in, folders_under, read_image, read_text
+from representations.datasets.files import IMAGES, files_in, folders_under, read_image, read_text, refusal
 from representations.vqa.questions import ANSWERS, Asked, Question
 
 MAX_BYTES = 2**30  # VQA-v2's largest file is about a third of this
@@ -82,10 +82,7 @@ def _read(path: Path, kind: type[Contents]) -> Contents:
     try:
         return kind.model_validate_json(read_text(path))
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(
-            ": ".join(filter(None, (str(path), ".".join(map(str, problem["loc"])), problem["msg"])))
-        ) from None
+        raise refusal(path, error) from None
 
 
 def _joined(questions: Path, annotations: Path) -> dict[int, list[Question]]:

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from sim.kernel import Record, part, record
-from sim.render.projection import Frame
+from sim.render.projection import Transform
 from sim.scene import Pool
 from sim.simd import ONE, TILE, TWO, ZERO, aligned, any_below, f32, single, tile_of
 from sim.vectors import Vec, vec
@@ -60,7 +60,7 @@ def widened(into: Record, rays: Record, factor: float) -> Record:
 
 
 @part
-def cast(hits: Record, rays: Record, eye: Frame, basin: Record, sun: Vec, sight: float) -> None:
+def cast(hits: Record, rays: Record, eye: Transform, basin: Record, sun: Vec, sight: float) -> None:
     """Fill in one tile. What lies beyond `sight` metres may be left out."""
     x, y, z = eye.origin
     _hit_planes(hits, rays, eye, basin, sun)
@@ -82,7 +82,7 @@ def _sees_below(hits: Record, height: float, sight: float) -> bool:
 
 
 @part
-def _hit_planes(hits: Record, rays: Record, eye: Frame, basin: Record, sun: Vec) -> None:
+def _hit_planes(hits: Record, rays: Record, eye: Transform, basin: Record, sun: Vec) -> None:
     right, up, forward = single(eye.axes[0]), single(eye.axes[1]), single(eye.axes[2])
     above, below = f32(basin.surface - eye.origin[1]), f32(max(eye.origin[1] - basin.shelf, 0.0))
     for k in range(TILE):

@@ -10,7 +10,7 @@ import numpy as np
 
 from sim.kernel import Record, part
 from sim.render.light import Light, dappled, shining, through_water, window
-from sim.render.projection import Frame, Quad, bounds_of, located, normal_of, quad_of
+from sim.render.projection import Quad, Transform, bounds_of, located, normal_of, quad_of
 from sim.shapes import BALL, FLAT
 from sim.simd import f32, single, wave
 from sim.vectors import Vec, clamp, cross, dot, norm, scale, sub, to_body, unit, vec
@@ -22,7 +22,7 @@ WOBBLE = 0.03  # how far the roughest surface moves a reflection, on the image p
 class View(NamedTuple):
     """What all the faces of a frame share."""
 
-    eye: Frame
+    eye: Transform
     light: Light
     sun: Vec  # in the camera frame
     up: Vec  # likewise
@@ -31,17 +31,17 @@ class View(NamedTuple):
 
 
 @part
-def view_of(eye: Frame, light: Light, height: int, width: int) -> View:
+def view_of(eye: Transform, light: Light, height: int, width: int) -> View:
     sun = float(light.sun[0]), float(light.sun[1]), float(light.sun[2])
     return View(eye, light, to_body(eye.axes, sun), to_body(eye.axes, (0.0, 1.0, 0.0)), height, width)
 
 
 @part
-def mirrored(placed: Frame, view: View) -> Frame:
+def mirrored(placed: Transform, view: View) -> Transform:
     """A prop's image in the surface, in the camera frame."""
     origin = sub(placed.origin, scale(view.up, 2 * (dot(placed.origin, view.up) - view.light.depth)))
     right, up, forward = placed.axes
-    return Frame(origin, (_flipped(right, view.up), _flipped(up, view.up), _flipped(forward, view.up)))
+    return Transform(origin, (_flipped(right, view.up), _flipped(up, view.up), _flipped(forward, view.up)))
 
 
 @part
@@ -54,7 +54,7 @@ def draw_faces(
     canvas: np.ndarray,
     faces: np.ndarray,
     least_size: float,
-    placed: Frame,
+    placed: Transform,
     reflected: bool,
     view: View,
     lens: Record,

@@ -35,7 +35,7 @@ Bounds = tuple[float, float, float, float]  # least x, least y, greatest x, grea
 NOWHERE: Bounds = (math.inf, math.inf, -math.inf, -math.inf)
 
 
-class Frame(NamedTuple):
+class Transform(NamedTuple):
     """One frame of reference as seen from another."""
 
     origin: Vec
@@ -61,24 +61,24 @@ def lens_of(camera: Camera, surface: float, image_size: tuple[float, float]) -> 
 
 
 @part
-def eye_of(state: Record, lens: Record) -> Frame:
+def eye_of(state: Record, lens: Record) -> Transform:
     """The camera in the world."""
     axes = axes_of(state.axes)
     x, y, z = add(vec(state.position), to_world(axes, vec(lens.position)))
-    return Frame((x, min(y, lens.ceiling), z), turned_with(axes, axes_of(lens.axes)))
+    return Transform((x, min(y, lens.ceiling), z), turned_with(axes, axes_of(lens.axes)))
 
 
 @part
-def seen_from(eye: Frame, pose: Record) -> Frame:
+def seen_from(eye: Transform, pose: Record) -> Transform:
     """A prop in the camera frame."""
     right, up, forward = axes_of(pose.axes)
     axes = to_body(eye.axes, right), to_body(eye.axes, up), to_body(eye.axes, forward)
-    return Frame(to_body(eye.axes, sub(vec(pose.origin), eye.origin)), axes)
+    return Transform(to_body(eye.axes, sub(vec(pose.origin), eye.origin)), axes)
 
 
 @part
-def located(frame: Frame, point: Vec) -> Vec:
-    return add(frame.origin, to_world(frame.axes, point))
+def located(placed: Transform, point: Vec) -> Vec:
+    return add(placed.origin, to_world(placed.axes, point))
 
 
 @part
@@ -90,9 +90,9 @@ def may_be_in_view(centre: Vec, radius: float, lens: Record) -> bool:
 
 
 @part
-def quad_of(face: Record, frame: Frame) -> Quad:
+def quad_of(face: Record, placed: Transform) -> Quad:
     """A face in the camera frame. A pipe becomes the strip that it covers, and a ball the square around it."""
-    a, b = located(frame, vec(face.corners[0])), located(frame, vec(face.corners[1]))
+    a, b = located(placed, vec(face.corners[0])), located(placed, vec(face.corners[1]))
     if face.form == BALL:
         right = scale(unit(cross((1e-9, 1.0, 0.0), a)), face.radius)
         up = cross(unit(a), right)
@@ -100,7 +100,7 @@ def quad_of(face: Record, frame: Frame) -> Quad:
     if face.form == PIPE:
         side = scale(unit(cross(sub(b, a), a)), face.radius)
         return sub(a, side), sub(b, side), add(b, side), add(a, side)
-    return a, b, located(frame, vec(face.corners[2])), located(frame, vec(face.corners[3]))
+    return a, b, located(placed, vec(face.corners[2])), located(placed, vec(face.corners[3]))
 
 
 @part
@@ -195,14 +195,14 @@ def measure(
         lens = lenses[i]
         eye = eye_of(states[i], lens)
         for m in range(boxes.shape[1]):
-            model, frame = models[m], seen_from(eye, poses[i, m])
-            centre = located(frame, vec(model.centre))
+            model, placed = models[m], seen_from(eye, poses[i, m])
+            centre = located(placed, vec(model.centre))
             distances[n, m] = norm(centre)
             if not (poses[i, m].shown and may_be_in_view(centre, model.radius, lens)):
                 continue
             bounds = NOWHERE
             for k in range(model.first, model.end):
-                bounds = _merged(bounds, bounds_of(quad_of(faces[k], frame), lens))
+                bounds = _merged(bounds, bounds_of(quad_of(faces[k], placed), lens))
             left, bottom, right, top = bounds
             if left < right and bottom < top:
                 boxes[n, m, 0] = 0.5 + (left + right) / (4 * lens.half_width)

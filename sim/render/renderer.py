@@ -13,7 +13,7 @@ from sim.render.faces import View, draw_faces, mirrored, view_of
 from sim.render.light import light_of
 from sim.render.meshes import Models
 from sim.render.particles import draw_particles
-from sim.render.projection import Frame, eye_of, located, may_be_in_view, seen_from
+from sim.render.projection import Transform, eye_of, located, may_be_in_view, seen_from
 from sim.render.scenery import LOOKS, shade
 from sim.scene import Scene
 from sim.simd import TILE, aligned
@@ -127,7 +127,7 @@ def _draw_props(
 
 
 @part
-def _placed(pose: Record, reflected: bool, view: View, optics: Record | None) -> Frame:
+def _placed(pose: Record, reflected: bool, view: View, optics: Record | None) -> Transform:
     placed = seen_from(view.eye, pose)
     if optics is not None and reflected:
         return mirrored(placed, view)

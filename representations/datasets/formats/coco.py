@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, PositiveInt, ValidationError, model_validator
 
 from configs.schema import InputError
-from representations.datasets.files import read_image, read_text
+from representations.datasets.files import read_image, read_text, refusal
 from representations.datasets.formats.paths import Finder
 from representations.datasets.formats.splits import by_split, split_named, splits_of
 from representations.datasets.records import UNSPLIT, Dataset, Frame, Notes, Split
@@ -80,8 +80,7 @@ def read_file(path: Path, notes: Notes) -> CocoFile | None:
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{path}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+        raise refusal(path, error) from None
 
     annotations, names = contents.annotations or [], _names(path, contents, notes)
     known = {picture.id for picture in contents.images}
@@ -175,25 +174,16 @@ def read_dataset(source: Path, paths: Sequence[Path]) -> Dataset | None:
     if not any(images.values()):
         raise _missing(next(iter(files.values())), 0)
 
-    splits = {}
-    for name, chosen in by_split(_distinct(files, images, source, notes), source).items():
-        splits[name] = [(files[path], images[path]) for path in chosen]
-    classes = tuple(
-        dict.fromkeys(name for parts in splits.values() for file, _ in parts for name in file.names.values())
-    )
-    return Dataset(
-        str(source),
-        classes,
-        {
-            name: Split(
-                partial(_frames, parts, classes, notes),
-                labelled=any(file.labelled for file, _ in parts),
-                files=[path for _, paths in parts for path in paths],
-            )
-            for name, parts in splits.items()
-        },
-        notes,
-    )
+    groups = by_split(_distinct(files, images, source, notes), source)
+    names = (name for group in groups.values() for path in group for name in files[path].names.values())
+    classes = tuple(dict.fromkeys(names))
+
+    def split(group: Sequence[Path]) -> Split:
+        frames = partial(_frames, [(files[path], images[path]) for path in group], classes, notes)
+        labelled = any(files[path].labelled for path in group)
+        return Split(frames, labelled=labelled, files=[image for path in group for image in images[path]])
+
+    return Dataset(str(source), classes, {name: split(group) for name, group in groups.items()}, notes)
 
 
 def _distinct(

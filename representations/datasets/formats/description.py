@@ -15,7 +15,7 @@ from typing import Annotated, Any, NamedTuple
 import yaml
 from pydantic import BaseModel, Field, ValidationError
 
-from configs.schema import InputError
+from configs.schema import InputError, one_line
 from representations.datasets.files import IMAGES, files_in, files_under, read_text
 from representations.datasets.formats.paths import Finder, as_path
 from representations.datasets.formats.rows import first_line, read_names
@@ -68,7 +68,7 @@ def _load(path: Path) -> dict[str, Any]:
         # The base loader leaves names such as `no` and `007` as text.
         values = yaml.load(read_text(path), yaml.BaseLoader)
     except yaml.YAMLError as error:
-        raise InputError(f"cannot read {path}: {' '.join(str(error).split())}") from None
+        raise InputError(f"cannot read {path}: {one_line(error)}") from None
     return {key: value for key, value in values.items() if value not in NOTHING} if isinstance(values, dict) else {}
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from configs.schema import InputError
+from configs.schema import InputError, one_line
 from representations.datasets.files import IMAGES, files_in, read_image, read_text
 from representations.datasets.formats.rows import Row, read_names, read_rows
 from representations.datasets.records import Clip, Frame, Labels, Notes, Split, edges_of
@@ -96,7 +96,7 @@ def _read_info(folder: Path) -> tuple[str, float | None]:
             info.read_string(read_text(folder / INFO))
         return info.get("Sequence", "imDir", fallback="img1"), info.getfloat("Sequence", "frameRate", fallback=None)
     except (configparser.Error, ValueError) as error:
-        raise InputError(f"cannot read {folder / INFO}: {' '.join(str(error).split())}") from None
+        raise InputError(f"cannot read {folder / INFO}: {one_line(error)}") from None
 
 
 def _images(folder: Path, name: str) -> Iterator[np.ndarray]:

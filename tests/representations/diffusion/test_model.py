@@ -20,7 +20,6 @@ from representations.diffusion.autoencoders import PatchBasis
 from representations.diffusion.decoder import build_scheduler, build_unet
 from representations.diffusion.model import box_mask, jittered
 from representations.diffusion.positions import positional_encoding
-from representations.editing import moved, without
 from representations.evaluation.fidelity import frechet_distance
 from representations.evaluation.removal import Verdict
 from representations.models import hub
@@ -49,7 +48,7 @@ def test_tokens_are_latents_plus_positions_unless_ablated(untrained, frames):
         scene = scene_in(model, frames)
         places = positional_encoding(scene.objects.where[..., :2], model.what_size, 128)
         assert_close(model.decoder.tokens(scene)[:, 1:], scene.objects.what + gain * places)
-        elsewhere = moved(scene, scene.objects.present > 0, torch.full((6, 2), 0.9))
+        elsewhere = scene.moved(scene.objects.present > 0, torch.full((6, 2), 0.9))
         assert torch.equal(model.draw(scene), model.draw(elsewhere)) == (ablation == "no-pe")
 
 
@@ -121,7 +120,7 @@ def test_gradients_reach_the_neck_and_not_the_detector(untrained, frames):
 def test_an_empty_slot_is_as_good_as_no_slot(untrained, frames, attention):
     model = untrained("detdiff", *SMALL, *attention)
     scene, noisy = scene_in(model, frames), torch.randn(6, *model.decoder.latent_shape)
-    emptied = without(scene, (torch.arange(8) >= 2).expand(6, -1))
+    emptied = scene.without((torch.arange(8) >= 2).expand(6, -1))
     shorter = scene._replace(objects=ObjectLatents(*(part[:, :2] for part in scene.objects)))
     whole, first, second = (model.decoder.predict(noisy, torch.tensor(500), each) for each in (scene, emptied, shorter))
     assert_close(first, second, atol=1e-4, rtol=1e-3)

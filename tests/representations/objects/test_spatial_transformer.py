@@ -6,7 +6,7 @@ import torch
 from torch.testing import assert_close
 
 from representations.models.boxes import clipped
-from representations.objects.transformer import crop, merge_sorted, merge_weighted
+from representations.objects.spatial_transformer import crop, merge_sorted, merge_weighted
 
 MERGES = pytest.mark.parametrize("merge", [merge_sorted, merge_weighted])
 RED, BLUE = torch.eye(3)[[0, 2], :, None, None].expand(2, 3, 4, 4)

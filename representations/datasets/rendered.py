@@ -1,4 +1,4 @@
-"""The gate data set of section 2.3.2, widened with what a vehicle sees in flight."""
+"""The data sets that a simulator renders: that of section 2.3.2, widened with what a vehicle sees in flight."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ class Camera(Protocol):
         """Episodes, with one frame per decision."""
 
 
-def generate_robosub(dataset: Rendered, settings: DataSettings) -> Dataset:
+def generate_rendered(dataset: Rendered, settings: DataSettings) -> Dataset:
     camera: Camera
     if isinstance(dataset, FieldRobosub):
         camera = FieldCamera(dataset, settings)
