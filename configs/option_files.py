@@ -1,6 +1,8 @@
 """How Hydra reads an option's file. Its own reader passes over `.yml`, and over `@package` after `---` or a BOM."""
 
 import io
+import pickle
+from functools import lru_cache
 from pathlib import Path
 
 import yaml
@@ -33,7 +35,7 @@ class OptionFiles(ConfigSource):
         path = files_of(Path(self.path), config_path)[0]
         try:
             text = path.read_text("utf-8-sig")
-            config = OmegaConf.load(io.StringIO(text))
+            config = pickle.loads(_parsed(text))
             header = self._get_header_dict(text.lstrip().removeprefix("---"))
         except UnicodeError:
             raise InputError(f"{path} is not saved as UTF-8") from None
@@ -60,6 +62,12 @@ class OptionFiles(ConfigSource):
 
     def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
         return []  # Hydra asks only for its messages, and `RootConfig` words those itself
+
+
+@lru_cache(256)
+def _parsed(text: str) -> bytes:
+    """A command composes several times, and Hydra changes what it is given. Unpickling is the quickest way to copy."""
+    return pickle.dumps(OmegaConf.load(io.StringIO(text)))
 
 
 def _named(defaults: object) -> object:

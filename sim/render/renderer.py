@@ -117,7 +117,7 @@ def _draw_props(
         wanted = poses[m].shown and in_sight and may_be_in_view(centre, models[m].radius, lens)
         ranges[m] = norm(centre) if wanted else -1.0
     for _ in range(len(models)):  # farthest first, so that soft edges blend with what lies behind
-        m = ranges.argmax()
+        m = int(ranges.argmax())
         if ranges[m] < 0:
             break
         least = (SMALLEST_REFLECTED if reflected else SMALLEST) * (ranges[m] - models[m].radius) / lens.focal
