@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -5,8 +6,12 @@ import torch
 
 from agents import train
 from agents.settings import TRAIN
+from configs.command import FULL_COLLECTION_INTERVAL
 
 BRIEF = ["workers=0", "num_envs=8", "steps=512", "task.max_steps=100", "device=cpu"]
+
+# Hydra and numba make millions of small objects, and each full search for cycles takes a second once torch is loaded.
+gc.set_threshold(20_000, 10, FULL_COLLECTION_INTERVAL)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -48,7 +48,7 @@ def test_no_command_looks_a_host_up_or_leaves_an_identifier(tmp_path):
 
     Ray is in `test_machines.py`.
     """
-    small = "dataset.train=8 dataset.val=4 dataset.test=4"
+    small = "dataset.train=8 dataset.val=4 dataset.test=4 dataset.clips={train:1,val:0,test:0}"
     commands = [
         "agents.train vision=basic workers=0 num_envs=4 steps=64 task.max_steps=50 out=run",
         "agents.evaluate model=run episodes=2 workers=0 out=evaluation",

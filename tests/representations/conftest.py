@@ -70,6 +70,11 @@ def untrained(settings):
     return build
 
 
+@pytest.fixture(params=["tiny_yolo", "ssd", "yolo", "ssdir", "ssdir_yolo", "rdir"])
+def kind(request):
+    return request.param
+
+
 @pytest.fixture
 def frames():
     return torch.randint(256, (6, 64, 64, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(1))

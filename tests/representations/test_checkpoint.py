@@ -10,26 +10,14 @@ from torch.testing import assert_close
 from configs.schema import InputError
 from representations.checkpoint import from_plain, load, save, to_plain
 
-KINDS = ["tiny_yolo", "ssd", "yolo", "ssdir", "ssdir_yolo", "rdir"]
 
-
-@pytest.fixture(autouse=True)
-def _no_gradients():
-    with torch.no_grad():
-        yield
-
-
-def whole(model, clips):
-    return model.encode_clips(clips, *model.fresh(clips))[0]
-
-
-@pytest.mark.parametrize("kind", KINDS)
 def test_a_model_file_gives_the_same_objects(untrained, frames, tmp_path, kind):
     model = untrained(kind)
     save(model, tmp_path / "model.pt")
     loaded = load(tmp_path)
     assert loaded.kind == kind
-    assert_close(whole(loaded, frames[None]), whole(model, frames[None]), atol=1e-4, rtol=1e-3)
+    ours, theirs = (each.encode_clips(frames[None], *each.fresh(frames[None]))[0] for each in (loaded, model))
+    assert_close(ours, theirs, atol=1e-4, rtol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from configs.schema import InputError
 from representations.models.encoder import Targets
 from representations.objects.model import ObjectModel
 
-KINDS = ["tiny_yolo", "ssd", "yolo", "ssdir", "ssdir_yolo", "rdir"]
 NOTHING = Targets(torch.zeros(6, 1, 4), torch.full((6, 1), -1))
 
 
@@ -25,7 +24,6 @@ def whole(model, clips):
     return model.encode_clips(clips, *model.fresh(clips))[0]
 
 
-@pytest.mark.parametrize("kind", KINDS)
 def test_frames_with_no_objects(untrained, frames, kind):
     model = untrained(kind)
     model.selection = model.selection.model_copy(update={"threshold": 1.0})
