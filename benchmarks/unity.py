@@ -22,26 +22,23 @@ WARM_UP, DECISIONS = 20, 300
 CIRCLE = np.array([[0.2, 0, -0.05, 0.5]])
 
 
-def decoding(side: int = 416) -> float:
-    """Mean milliseconds to decode one of the stand-in's PNGs. They are uncompressed, so what they show is no matter."""
-    png, began = png_of(np.zeros((side, side, 3), np.uint8)), time.process_time()
-    for _ in range(DECISIONS):
-        decode(png)
-    return 1000 * (time.process_time() - began) / DECISIONS
-
-
-def deciding(protocol: str, side: int) -> float:
-    """Mean milliseconds per decision, decoding and resets included."""
+def measure(protocol: str, side: int) -> tuple[float, float]:
+    """Mean milliseconds per decision: PNG decoding, and all the rest, resets included."""
     settings = env_settings([f"backend.build={PLAYERS}/{protocol}_player.py"], backend="unity", protocol=protocol)
+    png = png_of(build(env_settings(), 1, (416, 416)).reset(seed=0)[0]["image"][0])  # like the stand-in's own
+    seconds = np.zeros((WARM_UP + DECISIONS, 3))
     with closing(build(settings, 1, (side, side))) as env:
         env.reset(seed=0)
-        for decision in range(WARM_UP + DECISIONS):
-            if decision == WARM_UP:
-                began = time.process_time()
+        for clock in seconds:
+            clock[0] = time.process_time()
             _, _, terminated, truncated, _ = env.step(CIRCLE)
             if terminated[0] or truncated[0]:
                 env.reset()
-        return 1000 * (time.process_time() - began) / DECISIONS
+            clock[1] = time.process_time()
+            decode(png)  # between the steps, so that it meets caches as cold as the step's own decoding does
+            clock[2] = time.process_time()
+    step, decoding = 1000 * np.diff(seconds[WARM_UP:]).mean(0)
+    return decoding, step - decoding
 
 
 def main() -> None:
@@ -49,8 +46,8 @@ def main() -> None:
     print("protocol  frame   decoding    adapter")
     for protocol in ("api7", "current"):
         for side in (96, 416):
-            png = decoding()
-            print(f"{protocol:8} {side:3} px {png:7.2f} ms {deciding(protocol, side) - png:7.2f} ms")
+            decoding, adapter = measure(protocol, side)
+            print(f"{protocol:8} {side:3} px {decoding:7.2f} ms {adapter:7.2f} ms")
 
 
 if __name__ == "__main__":
