@@ -1,9 +1,6 @@
 """A saved model, made ready for a command."""
 
-from functools import partial
-
 import torch
-from torch import Tensor
 
 from representations.checkpoint import load, place
 from representations.inference.settings import Inference
@@ -20,10 +17,6 @@ def prepare(settings: Inference, *, diffusion: bool = False) -> Encoder:
     frames = model.clip_length if model.bidirectional else 1  # the least that it can be given at once
     if device.type == "cpu" and may_not_fit(model.image_size, frames):
         what = f"running {settings.model} on frames of {model.image_size[0]} x {model.image_size[1]} px"
-        with torch.no_grad():
-            require_room(model, partial(_encode, model), frames, 1, 0, what, "train it with a smaller image_size")
+        encode = torch.no_grad()(lambda clips: model.encode_clips(clips, *model.fresh(clips)))
+        require_room(model, encode, frames, 1, 0, what, "train it with a smaller image_size")
     return place(model, device)
-
-
-def _encode(model: Encoder, clips: Tensor) -> None:
-    model.encode_clips(clips, *model.fresh(clips))

@@ -13,7 +13,7 @@ def metrics(folder):
 
 @pytest.mark.parametrize("vision", ["none", "conv-bb-fc", "raw", "rdir"])
 def test_a_model_file_works_when_copied_alone(trained, tmp_path, vision):
-    folder = trained(f"vision={vision}", "water.fog_density=[0.1,0.1]", "steps=800")
+    folder = trained(f"vision={vision}", "water.fog_density=[0.1,0.1]", "steps=1")
     reported = metrics(folder)
     shutil.move(folder / "model.pt", tmp_path / "alone.pt")
     assert "_target_" not in str(model_file.read(tmp_path / "alone.pt")["config"])

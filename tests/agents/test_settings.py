@@ -5,6 +5,7 @@ import pytest
 from agents.settings import TRAIN, TrainSettings
 from configs.compose import ROOT, RootConfig
 from configs.schema import InputError
+from envs.make import env_settings
 
 
 def settings(*overrides):
@@ -95,6 +96,19 @@ def test_one_option_does_not_cost_another_its_budget_or_discount(options, steps,
 def test_options_that_do_not_suit_each_other_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         settings(*options.split())
+
+
+def test_a_tasks_section_is_for_training_alone_and_a_misspelt_key_is_refused(tmp_path):
+    (tmp_path / "task").mkdir()
+    start = "# @package _global_\ndefaults: [pass, _self_]\nwhen:\n  command=agents.train: "
+    (tmp_path / "task/long.yaml").write_text(start + "{budgets: {task: 3_000_000}, algo: {gamma: 0.9}}")
+    (tmp_path / "task/slip.yaml").write_text(start + "{algo: {gama: 0.9}}")
+    root_config = RootConfig("train", (*TRAIN.folders, str(tmp_path)))
+    long = TrainSettings.checked(root_config.compose(["task=long", "algo=a2c"]))
+    assert (long.steps, long.algo.gamma) == (3_000_000, 0.9)
+    assert env_settings(config_dir=tmp_path, task="long") == env_settings(task="pass")
+    with pytest.raises(InputError, match=r"unknown option 'algo\.gama'"):
+        TrainSettings.checked(root_config.compose(["task=slip"]))
 
 
 def test_weights_of_ones_own_go_with_any_water():

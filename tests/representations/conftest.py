@@ -76,6 +76,12 @@ def kind(request):
 
 
 @pytest.fixture
+def no_gradients():
+    with torch.no_grad():
+        yield
+
+
+@pytest.fixture
 def frames():
     return torch.randint(256, (6, 64, 64, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(1))
 

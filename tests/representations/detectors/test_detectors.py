@@ -10,11 +10,7 @@ from representations.detectors.yolo import library
 from representations.models.encoder import Targets
 from representations.models.layers import as_cells, as_images
 
-
-@pytest.fixture(autouse=True)
-def _no_gradients():
-    with torch.no_grad():
-        yield
+pytestmark = pytest.mark.usefixtures("no_gradients")
 
 
 def whole(model, clips):

@@ -13,11 +13,7 @@ from representations.objects.model import ObjectModel
 
 NOTHING = Targets(torch.zeros(6, 1, 4), torch.full((6, 1), -1))
 
-
-@pytest.fixture(autouse=True)
-def _no_gradients():
-    with torch.no_grad():
-        yield
+pytestmark = pytest.mark.usefixtures("no_gradients")
 
 
 def whole(model, clips):
