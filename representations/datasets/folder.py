@@ -149,7 +149,7 @@ def _with_clips(dataset: Dataset, sequences: Sequence[Path], root: Path) -> Data
 
 def _unlabelled(root: Path, folders: Sequence[Path]) -> Dataset:
     if not (paths := footage.footage_in(folders)):
-        raise InputError(f"{root} holds no images or videos")
+        raise InputError(f"{root} holds no images or videos, nor ROS bags")
     dataset = Dataset(str(root), (), {name: footage.read_split(each) for name, each in by_split(paths, root).items()})
     for path in (path for folder in folders for path in files_in(folder, UNREAD_LABELS)):
         dataset.notes.drop("files that may be labels, but are not YOLO, COCO or MOT", str(path))

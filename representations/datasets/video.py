@@ -1,9 +1,9 @@
-"""Read and write a video, frame by frame."""
+"""Read and write a video, frame by frame. A ROS bag's camera reads as one too."""
 
 import math
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,8 @@ import imageio_ffmpeg
 import numpy as np
 
 from configs.schema import InputError
+from representations.datasets.bags import BagTopic, bags_in, is_bag
+from representations.datasets.files import files_in
 
 VIDEOS = frozenset(".asf .avi .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ts .webm .wmv".split())  # noqa: SIM905
 
@@ -31,6 +33,14 @@ class Video(NamedTuple):
         width, height = header["size"]
         return cls(path, (height, width), header["fps"])
 
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def timed(self) -> Iterator[tuple[float, np.ndarray]]:
+        """Each frame, with its seconds from the first."""
+        return ((number / self.fps, image) for number, image in enumerate(self.images()))
+
     def images(self) -> Iterator[np.ndarray]:
         """Each stored frame once. imageio's reader would repeat and drop frames, and end quietly on a damaged one."""
         command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", "-nostdin", "-xerror"]
@@ -47,6 +57,16 @@ class Video(NamedTuple):
             # The reader of MKV and WebM only logs a cut or a hole, and ffmpeg then reports success.
             if failed or not count or b"matroska,webm @" in log.read() or _is_short_avi(self.path):
                 raise InputError(f"the video {self.path} is cut off or damaged after frame {count}")
+
+
+def recordings_in(folder: Path) -> list[Path]:
+    """Its videos and ROS bags. The files of one ROS 2 bag come as one path."""
+    return files_in(folder, VIDEOS) + bags_in(folder)
+
+
+def open_recording(path: Path) -> Sequence[Video | BagTopic]:
+    """A video, or each camera of a ROS bag."""
+    return BagTopic.all_in(path) if is_bag(path) else [Video.open(path)]
 
 
 def _is_short_avi(path: Path) -> bool:

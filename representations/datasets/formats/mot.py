@@ -11,10 +11,11 @@ import numpy as np
 from PIL import Image
 
 from configs.schema import InputError, one_line
-from representations.datasets.files import IMAGES, files_in, read_image, read_text
+from representations.datasets.bags import is_bag
+from representations.datasets.files import IMAGES, files_in, folders_under, read_image, read_text
 from representations.datasets.formats.rows import Row, read_names, read_rows
 from representations.datasets.records import Clip, Frame, Labels, Notes, Split, edges_of
-from representations.datasets.video import VIDEOS, Video
+from representations.datasets.video import open_recording, recordings_in
 
 TRUTH, NAMES, INFO = "gt/gt.txt", "gt/labels.txt", "seqinfo.ini"
 FORM = "'frame,id,left,top,width,height' and up to four more numbers"
@@ -108,9 +109,10 @@ def _images(folder: Path, name: str) -> Iterator[np.ndarray]:
                 if int(written) != number:
                     raise InputError(f"{folder / name} has {path.name} where frame {number} should be")
         return map(read_image, paths)
-    if len(videos := files_in(folder, VIDEOS)) != 1:
+    found = (path for each in folders_under(folder) for path in recordings_in(each) if each == folder or is_bag(path))
+    if len(videos := [video for path in found for video in open_recording(path)]) != 1:
         raise InputError(f"{folder} needs frames in {name}/ or one video; it has {len(videos)} videos")
-    return Video.open(videos[0]).images()
+    return videos[0].images()
 
 
 def read_sequence(folder: Path, classes: Sequence[str], notes: Notes) -> Clip:
