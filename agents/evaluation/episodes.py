@@ -207,7 +207,8 @@ def wilson(successes: int, count: int) -> tuple[float, float]:
 
 
 def headline(metrics: dict[str, Any]) -> str:
-    reward = f"mean reward {metrics['mean_reward']:.1f} over {metrics['episodes']} episodes"
+    paid = "" if metrics["mean_reward"] is None else f"mean reward {metrics['mean_reward']:.1f} "
+    reward = f"{paid}over {metrics['episodes']} episodes"
     if metrics["success"] is None:
         return f"outcomes unknown, {reward}"
     low, high = metrics["success_interval"]

@@ -15,10 +15,9 @@ from agents.evaluation.policies import Candidate, of_controller, of_servo, pilot
 from agents.evaluation.robustness import robustness
 from agents.policy.controller import Controller
 from agents.policy.footprint import check_evaluation_fits
-from agents.reports import flight_plots
-from agents.reports.breakdown import breakdown
-from agents.reports.files import REPORT, cell, write_csv, write_page
-from agents.reports.flights import Flight, FlightRecorder, episode_table, trajectory_rows
+from agents.reports.evaluation import PRODUCTS, write_report, write_tables
+from agents.reports.files import VIDEO
+from agents.reports.flights import Flight, FlightRecorder
 from agents.reports.video import VideoRecorder
 from agents.settings import EvaluateSettings
 from agents.training.env_factory import EnvFactory, Purpose, env_seed, open_envs
@@ -29,8 +28,6 @@ from envs.frame_size import IMAGE_SIZE, shaped
 from envs.make import check_backend
 from envs.settings import EnvSettings
 from representations.training.hardware import choose_device
-
-TRAJECTORIES, EPISODES, VIDEO = "trajectories.csv", "episodes.csv", "camera.mp4"
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +48,7 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
         controller.prepare_for(settings)
         candidate = of_controller(controller.to(device), settings.num_envs)
 
-    with claimed(settings.out, "evaluation", asked, (TRAJECTORIES, EPISODES, VIDEO, REPORT)) as folder:
+    with claimed(settings.out, "evaluation", asked, PRODUCTS) as folder:
         metrics, flights = _record(folder, settings, candidate, image_size)
         if candidate is not servo:
             episodes = [flight.episode for flight in flights]
@@ -60,7 +57,7 @@ def evaluate(settings: EvaluateSettings, controller: Controller | None) -> tuple
             flown = {"": candidate, **({"servo_": servo} if servo and candidate is not servo else {})}
             scorers = {prefix: partial(_score, settings, each) for prefix, each in flown.items()}
             metrics["robustness"] = robustness(settings.env, scorers)
-        _write_report(folder, settings, metrics, flights)
+        write_report(folder, settings, metrics, flights)
         write_metrics(folder, metrics)
     return folder, metrics
 
@@ -96,13 +93,10 @@ def _record(
 
     results = _fly(settings, candidate, EnvFactory(env, image_size), watch)
     flights = recorder.flights(results.episodes, interval)
-    table = episode_table(flights)
-    write_csv(folder / TRAJECTORIES, trajectory_rows(flights))
-    columns = (map(cell, column.tolist()) for column in table.values())
-    write_csv(folder / EPISODES, [list(table), *zip(*columns, strict=True)])
+    measures = write_tables(folder, settings, flights)
     if settings.video_episodes:
         video.write(folder / VIDEO, results.episodes, candidate.perception, 1 / interval)
-    return results.metrics() | breakdown(table, settings) | (done.metrics(results.episodes) if done else {}), flights
+    return results.metrics() | measures | (done.metrics(results.episodes) if done else {}), flights
 
 
 def _score(settings: EvaluateSettings, candidate: Candidate, env: EnvSettings) -> dict[str, Any]:
@@ -121,16 +115,3 @@ def _fly(
 
 def _seed(settings: EvaluateSettings) -> int:
     return env_seed(settings.seed, Purpose.EVALUATION)
-
-
-def _write_report(folder: Path, settings: EvaluateSettings, metrics: dict[str, Any], flights: list[Flight]) -> None:
-    write_page(
-        folder / REPORT,
-        "evaluation.html",
-        settings=settings,
-        metrics=metrics,
-        plan=flight_plots.plan_view(flights, settings) if flights[0].is_located else None,
-        most_paths=flight_plots.MOST_PATHS,
-        examples=flight_plots.examples(flights, settings),
-        video=(folder / VIDEO).read_bytes() if settings.video_episodes else None,
-    )

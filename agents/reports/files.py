@@ -7,14 +7,17 @@ import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
-from matplotlib.figure import Figure
 
 from configs.output import atomic
 
-REPORT = "report.html"
+if TYPE_CHECKING:  # a vehicle loads it only after the flight
+    from matplotlib.figure import Figure
+
+REPORT, TRAJECTORIES, VIDEO = "report.html", "trajectories.csv", "camera.mp4"
+MOST_EMBEDDED = 16 * 2**20  # bytes
 
 
 def write_csv(path: Path, rows: Iterable[Sequence[Any]]) -> None:
@@ -33,15 +36,20 @@ def write_page(path: Path, template: str, **values: Any) -> None:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader("agents.reports"), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    pages.filters |= {"png": _png, "base64": _base64, "shown": _shown}
+    pages.filters |= {"png": _png, "base64": _base64, "mp4": _mp4, "shown": _shown}
     with atomic(path) as file:
         file.write(pages.get_template(template).render(**values).encode())
 
 
-def _png(figure: Figure) -> str:
+def _png(figure: "Figure") -> str:
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=110, metadata={"Software": None})
     return f"data:image/png;base64,{_base64(file.getvalue())}"
+
+
+def _mp4(path: Path) -> str:
+    """A video that is too large for a page stays beside it."""
+    return path.name if path.stat().st_size > MOST_EMBEDDED else f"data:video/mp4;base64,{_base64(path.read_bytes())}"
 
 
 def _base64(data: bytes) -> str:
