@@ -26,9 +26,11 @@ ROOT = Path(__file__).parent
 # Values of these keys are paths or patterns. Hydra's grammar would trip over their accents, commas and brackets.
 TEXT_KEYS = frozenset({"build", "data", "init", "model", "out", "ray_address", "resume", "runs", "source", "weights"})
 # The same, but only at the top level: a user's own encoder may have arguments of these names.
-TOP_TEXT_KEYS = frozenset({"autoencoder", "inception", "oracle", "resnet", "t5"})
+TOP_TEXT_KEYS = frozenset(
+    {"autoencoder", "calibration", "inception", "mavlink", "oracle", "report", "resnet", "t5", "topic", "video"}
+)
 # A file may leave out the optional settings of these, so their schemas, and not Hydra, refuse an unknown key.
-DESCRIPTIONS = frozenset({"camera", "gate", "props", "reward", "scene", "task", "vehicle", "water"})
+DESCRIPTIONS = frozenset({"camera", "gate", "parameters", "props", "reward", "scene", "task", "vehicle", "water"})
 
 
 @dataclass(frozen=True)

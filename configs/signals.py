@@ -27,12 +27,17 @@ def on_stop_signals(handler: Callable[..., Any]) -> None:
 
 
 @contextmanager
-def deferred_interrupt() -> Iterator[threading.Event]:
-    """Within the block, Ctrl-C and the stop signals only set an event, so that what is saved is never half done."""
+def deferred_interrupt(*also: str) -> Iterator[threading.Event]:
+    """Within the block, Ctrl-C and the stop signals only set an event, so that what is saved is never half done.
+
+    So do the signals named in `also`, where the system has them.
+    """
     event, previous = threading.Event(), {}
     if threading.current_thread() is threading.main_thread():
-        previous = {each: signal.getsignal(each) for each in (signal.SIGINT, *STOP_SIGNALS)}
-        signal.signal(signal.SIGINT, lambda *_: event.set())
+        keys = [each for each in signal.Signals if each.name in ("SIGINT", *also)]
+        previous = {each: signal.getsignal(each) for each in (*keys, *STOP_SIGNALS)}
+        for each in keys:
+            signal.signal(each, lambda *_: event.set())
         on_stop_signals(lambda *_: event.set())
     try:
         yield event

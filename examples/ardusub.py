@@ -1,84 +1,76 @@
-"""Between an exported controller and a vehicle that runs ArduSub: see docs/vehicle.md.
+"""The short way from an exported controller to ArduSub, for a loop of your own: see docs/vehicle.md.
 
-These only convert. They open no connection, so they fit pymavlink, MAVSDK or ROS alike.
+python -m examples.ardusub controller.onnx
+
+It has no supervisor, and takes ArduSub's parameters to be the defaults. `python -m agents.fly` checks all that.
 """
 
-import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from PIL import Image
 
-GRAVITY = 9.80665
+from agents.vehicle.conversions import (
+    ACRO_YAW_P,
+    FULL_YAW,
+    NEUTRAL,
+    ManualControl,
+    depth,
+    frame,
+    manual_control,
+    sensor_fields,
+    sensors,
+    specific_force,
+)
 
-
-class ManualControl(NamedTuple):
-    """The axes of MAVLink's MANUAL_CONTROL, as ArduSub reads them."""
-
-    x: int  # forward, -1000 to 1000
-    y: int  # right, -1000 to 1000
-    z: int  # up, 0 to 1000, with no thrust at 500
-    r: int  # turn right, -1000 to 1000
-
-
-def manual_control(action: Sequence[float], yaw_share: float = 1.0) -> ManualControl:
-    """`yaw_share` is the controller's `layout["yaw_rate"]` over the rate at which the vehicle turns with r = 1000."""
-    if not np.isfinite(action).all():
-        raise ValueError(f"the action {action} is not finite")
-    forward, right, up, yaw = np.clip(action, -1, 1).tolist()
-    turn = min(max(yaw * yaw_share, -1), 1)
-    return ManualControl(round(1000 * forward), round(1000 * right), round(500 + 500 * up), round(1000 * turn))
+__all__ = ["ManualControl", "depth", "fly", "frame", "manual_control", "sensor_fields", "sensors", "specific_force"]
 
 
-def sensors(attitude: Any, specific_force: Sequence[float], depth: float) -> np.ndarray:
-    """The controller's `sensors`, from the arguments of `sensor_fields`."""
-    return np.array(list(sensor_fields(attitude, specific_force, depth).values()), np.float32)
+def fly(autopilot: Any, address: str, picture: Callable[[], np.ndarray], field_of_view: float, seconds: float) -> None:
+    """Steer once a person has armed in Stabilize, at a pilot gain of 100 %. `picture` gives the newest, as RGB."""
+    from pymavlink import mavutil
+
+    if not autopilot.layout["yaw_rate"]:
+        raise ValueError("a policy that was trained with vehicle=box is not fit for a vehicle")
+    link, layout = mavutil.mavlink_connection(address, source_system=255), autopilot.layout  # only 255 may steer
+    needed, interval = ("HEARTBEAT", "ATTITUDE", "SCALED_IMU", "SCALED_PRESSURE2"), layout["decision_interval"]
+    yaw_share = layout["yaw_rate"] / (FULL_YAW * ACRO_YAW_P)
+
+    def is_ours() -> bool:
+        return bool(link.motors_armed()) and link.flightmode == "STABILIZE"
+
+    while not (is_ours() and all(name in link.messages for name in needed)):
+        link.wait_heartbeat()
+        for name in needed:  # SCALED_IMU comes only when it is asked for
+            number, ask = (
+                getattr(mavutil.mavlink, f"MAVLINK_MSG_ID_{name}"),
+                mavutil.mavlink.MAV_CMD_SET_MESSAGE_INTERVAL,
+            )
+            link.mav.command_long_send(link.target_system, 1, ask, 0, number, 20_000, 0, 0, 0, 0, 0)
+    try:
+        start = time.monotonic()
+        for step in range(round(seconds / interval)):
+            forces = []
+            while (left := start + (step + 1) * interval - time.monotonic()) > 0:
+                if imu := link.recv_match(type="SCALED_IMU", blocking=True, timeout=left):
+                    forces.append(specific_force(imu))
+            if autopilot.done or not (forces and is_ours()):
+                return
+            readings = sensors(link.messages["ATTITUDE"], np.mean(forces, 0), depth(link.messages["SCALED_PRESSURE2"]))
+            action = autopilot.act(frame(picture(), field_of_view, layout), readings, reset=step == 0)
+            link.mav.heartbeat_send(mavutil.mavlink.MAV_TYPE_GCS, mavutil.mavlink.MAV_AUTOPILOT_INVALID, 0, 0, 0)
+            link.mav.manual_control_send(link.target_system, *manual_control(action, yaw_share), 0)
+    finally:
+        link.mav.manual_control_send(link.target_system, *NEUTRAL, 0)  # or it keeps the last sticks for 3 s
+        link.close()
 
 
-def sensor_fields(attitude: Any, specific_force: Sequence[float], depth: float) -> dict[str, float]:
-    """The ten readings by name, in the order of `layout["sensors"]`.
+if __name__ == "__main__":
+    from examples.run_controller import Autopilot
 
-    Args:
-        attitude: MAVLink's ATTITUDE: `roll`, `pitch`, `yaw` in radians, and `rollspeed`, `pitchspeed`, `yawspeed`.
-        specific_force: The accelerometer's mean since the last decision, in m/s² forward, right and down. At rest and
-            level it is (0, 0, -9.81).
-        depth: Metres below the surface.
-    """
-    roll, pitch = attitude.roll, attitude.pitch
-    vertical = np.array([-math.sin(pitch), math.sin(roll) * math.cos(pitch), math.cos(roll) * math.cos(pitch)])
-    forward, right, down = np.add(specific_force, GRAVITY * vertical)
-    return {
-        "acceleration_right": right,
-        "acceleration_up": -down,
-        "acceleration_forward": forward,
-        "pitch_rate": -attitude.pitchspeed,
-        "yaw_rate": attitude.yawspeed,
-        "roll_rate": -attitude.rollspeed,
-        "pitch": -math.degrees(pitch),
-        "yaw": math.degrees(attitude.yaw),
-        "roll": -math.degrees(roll),
-        "depth": max(depth, 0) if math.isfinite(depth) else depth,  # the controller must see a broken reading, to stop
-    }
-
-
-def frame(rgb: np.ndarray, field_of_view: float, layout: dict[str, Any], camera: str | None = None) -> np.ndarray:
-    """The middle of an undistorted picture, which spans `field_of_view` degrees across, as the controller knows it.
-
-    `camera` is the name of a further camera's input, such as `down_image`.
-    """
-    (height, width), trained = layout["image_size"], layout[camera] if camera else layout
-    focal = rgb.shape[1] / 2 / math.tan(math.radians(field_of_view) / 2)
-    half_width = focal * math.tan(math.radians(trained["field_of_view"]) / 2)
-    half, middle = np.array([half_width, half_width * height / width]), np.array([rgb.shape[1], rgb.shape[0]]) / 2
-    if (half > middle + max(half_width / width / 2, 0.5)).any():  # a frame's sides are rounded to whole pixels
-        most = 2 * math.degrees(math.atan(half_width * (middle / half).min() / focal))
-        needs = f"camera.field_of_view={math.floor(most)}"
-        if half[0] <= middle[0] + 0.5:  # only the height is short
-            needs += f", or with camera.aspect={rgb.shape[1]}/{rgb.shape[0]}"
-        needs = needs.replace("camera.", f"{camera}'s ") if camera else needs
-        raise ValueError(f"the controller needs a wider view: train it with {needs}")
-    half = np.minimum(half, middle)
-    return np.asarray(
-        Image.fromarray(rgb).resize((width, height), Image.Resampling.BOX, (*middle - half, *middle + half))
-    )
+    autopilot = Autopilot(sys.argv[1])
+    # Open water stands in for your camera, so the policy turns on the spot and searches.
+    water = np.full((960, 960, 3), (56, 166, 166), np.uint8)
+    fly(autopilot, "udpin:127.0.0.1:14550", lambda: water, autopilot.layout["field_of_view"], seconds=5)

@@ -1,6 +1,8 @@
 """Run an exported controller with nothing but onnxruntime and numpy.
 
 python examples/run_controller.py runs/NAME/controller.onnx
+
+`ardusub.py` joins this to a vehicle, and `python -m agents.fly` does so under a supervisor.
 """
 
 import json
@@ -16,7 +18,9 @@ import onnxruntime
 
 class Autopilot:
     def __init__(self, path: str) -> None:
-        self.session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # idle threads would spin on the cores that the video and the autopilot need
+        self.session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self.layout = json.loads(self.session.get_modelmeta().custom_metadata_map["layout"])
         self.state = np.zeros((1, self.layout["state_size"]), np.float32)
         self.done = False  # it holds the task finished, and gives actions of 0 until the next reset
@@ -51,6 +55,7 @@ class Autopilot:
         outputs = {each.name: result for each, result in zip(self.session.get_outputs(), results, strict=True)}
         actions, self.state = outputs["actions"], outputs["next_state"]
         self.done = bool(outputs.get("done", [0])[0] >= 0.5)
+        actions = actions if np.isfinite(actions).all() else np.zeros_like(actions)  # an older graph passes NaN on
         if not (actions.any() or self.done):
             readings = [pair for each in self.sensors for pair in zip(self.layout[each], given[each], strict=True)]
             faults = [f"{name} is {value}" for name, value in readings if not np.isfinite(value)]

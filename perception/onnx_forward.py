@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from envs.batch import Arrays
+import configs  # noqa: F401  # it turns ONNX Runtime's telemetry off. A vehicle has nothing of `envs` to import
 
 # Frames go through in pieces of about this many bytes, so that the first layers' activations stay in the cache.
 PIECE_BYTES = 240_000
@@ -46,7 +46,7 @@ class OnnxForward:
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self._threads)
 
-    def __call__(self, frames: np.ndarray, state: np.ndarray, reset: np.ndarray) -> tuple[Arrays, np.ndarray]:
+    def __call__(self, frames: np.ndarray, state: np.ndarray, reset: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
         session, wanted = self._session
 
         def run(rows: slice) -> list[np.ndarray]:

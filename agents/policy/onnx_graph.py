@@ -1,5 +1,6 @@
 """A controller as an ONNX graph that describes itself."""
 
+import base64
 import json
 from typing import Any
 
@@ -14,6 +15,7 @@ from agents.policy.footprint import check_export_fits
 from agents.policy.uint8_input import cast_first
 from configs.schema import InputError
 from envs.batch import ACTIONS, Arrays
+from perception.base import Perception
 from perception.onnx_forward import session_of
 from perception.runners import traced
 from sim.vehicles import Rov
@@ -34,7 +36,9 @@ def graph_of(model: Model) -> bytes:
         cast_first(graph.graph, name)
     graph.graph.output[0].type.tensor_type.shape.dim[1].dim_value = len(ACTIONS)
     graph.graph.output[1].type.tensor_type.shape.dim[1].dim_value = inputs["state"].shape[1]
-    onnx.helper.set_model_props(graph, {"layout": json.dumps(_layout(model))})
+    onnx.helper.set_model_props(
+        graph, {"layout": json.dumps(_layout(model)), **_detector(controller, inputs["frames"])}
+    )
     _check(graph.SerializeToString(), controller)
     return graph.SerializeToString()
 
@@ -47,6 +51,24 @@ class _WithDone(nn.Module):
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         actions, state = self.controller(*inputs)
         return actions, state, state[:, -1]
+
+
+class _Detections(nn.Module):
+    def __init__(self, perception: Perception) -> None:
+        super().__init__()
+        self.perception = perception
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self.perception.detections(frames)
+
+
+def _detector(controller: Controller, frames: Tensor) -> dict[str, str]:
+    """The boxes for a flight's video, as a graph in the metadata: a decision then neither waits for them nor pays."""
+    if type(controller.perception).detections is Perception.detections:
+        return {}
+    graph = traced(_Detections(controller.perception), {"frames": frames}, ["boxes"])
+    # Boxes that were worked out beyond torch are traced as constants, which read no frames.
+    return {"detector": base64.b64encode(graph).decode()} if onnx.load_from_string(graph).graph.input else {}
 
 
 def _layout(model: Model) -> dict[str, Any]:

@@ -1,88 +1,34 @@
-"""The conversions in `examples/ardusub.py`, against the twin seen in ArduSub's frames."""
+"""The examples' own loop, against the simulated vehicle."""
 
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
+import threading
 
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.spatial.transform import Rotation
 
-from envs.world import default_world
-from sim.sensors.inertial import INERTIAL
-from sim.twin import Twin
+from agents.vehicle.ardusub import Mode
+from examples import ardusub
+from examples.run_controller import Autopilot
+from tests.agents.vehicle.rig import ACTION, Rig, controller
 
-ardusub = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "examples/ardusub.py")))
-EXACT = [f"vehicle.{kind}={{acceleration:0,spin:0,angle:0,depth:0}}" for kind in ("noise", "bias")] + [
-    "vehicle.attitude_error=0"
-]
-TO_NED = np.array([[0, 0, 1], [1, 0, 0], [0, -1, 0]])
+WATER = np.zeros((48, 64, 3), np.uint8)
 
 
-@pytest.mark.parametrize(
-    ("action", "share", "expected"),
-    [
-        ((0, 0, 0, 0), 1, (0, 0, 500, 0)),
-        ((1, -1, 1, -1), 1, (1000, -1000, 1000, -1000)),
-        ((-0.25, 0.5, -1, 0.5), 0.4, (-250, 500, 0, 200)),
-        ((7, -7, -7, 0.9), 2, (1000, -1000, 0, 1000)),
-    ],
-)
-def test_actions_map_onto_manual_controls_ranges(action, share, expected):
-    control = ardusub.manual_control(np.float32(action), share)
-    assert control == expected
-    assert {type(axis) for axis in control} == {int}
+def test_it_steers_an_armed_vehicle_as_the_policy_asks_and_then_centres_the_sticks(tmp_path):
+    autopilot = Autopilot(str(controller(tmp_path / "c.onnx", done_after=3)))
+    with Rig("parameters.JS_GAIN_DEFAULT=1").running() as rig:
+        address = rig.options[0].partition("=")[2]
+        loop = threading.Thread(target=ardusub.fly, args=(autopilot, address, lambda: WATER, 84, 9), daemon=True)
+        loop.start()
+        rig.until(lambda: rig.pilot._rates["SCALED_IMU"])
+        rig.pilot._armed_at, rig.pilot.mode, rig.pilot.armed = rig.vehicle._now, Mode.STABILIZE, True
+        loop.join(20)
+        rig.until(lambda: not rig.ticks[-1].sticks.any())
+    assert rig.steered[-1].moment.action[0] == approx(ACTION, abs=0.003)
+    assert rig.ticks[-1].armed
+    assert autopilot.state.item() == 3
 
 
-def test_a_broken_action_reaches_no_thruster():
-    with pytest.raises(ValueError, match="not finite"):
-        ardusub.manual_control([0, np.nan, 0, 0])
-
-
-@pytest.mark.parametrize(("axis", "freedom", "sign"), [(0, 0, 1), (1, 1, 1), (2, 2, -1), (3, 5, 1)])
-def test_each_axis_moves_the_twin_as_it_moves_an_ardusub(axis, freedom, sign):
-    """Above neutral, x is forward, y right, z up and r clockwise from above."""
-    twin, action = (
-        Twin(default_world("scene=open", "vehicle=bluerov2", "vehicle.current=[0,0]"), 1, None),
-        np.eye(4)[axis],
-    )
-    twin.reset(None, [0])
-    for _ in range(4):
-        twin.step(action / 2)
-    state = twin.state[0]
-    motion = np.r_[TO_NED @ state["axes"] @ state["velocity"], -TO_NED @ state["axes"] @ state["angular_velocity"]]
-    assert np.subtract(ardusub.manual_control(action), (0, 0, 500, 0)).argmax() == axis
-    assert (sign * motion).argmax() == freedom
-
-
-def test_an_ardusubs_messages_give_the_twins_sensors():
-    twin = Twin(default_world("scene=open", "scene.approach.tilt=40", "vehicle=bluerov2", *EXACT), 50, None)
-    twin.reset(None, np.arange(50))
-    before = twin.state["velocity"].copy()
-    twin.step(np.random.default_rng(0).uniform(-1, 1, (50, 4)))
-    for state, velocity in zip(twin.state, before, strict=True):
-        to_world = Rotation.from_matrix(TO_NED @ state["axes"].T @ TO_NED.T)
-        angles, spin = to_world.as_euler("ZYX"), to_world.inv().apply(-TO_NED @ state["angular_velocity"])
-        names = "yaw", "pitch", "roll", "rollspeed", "pitchspeed", "yawspeed"
-        attitude = SimpleNamespace(**dict(zip(names, [*angles, *spin], strict=True)))
-        felt = to_world.inv().apply(TO_NED @ (state["velocity"] - velocity) / 0.2 - [0, 0, 9.80665])
-        assert ardusub.sensors(attitude, felt, 11 - state["position"][1]) == approx(state["sensors"], abs=1e-4)
-    assert list(ardusub.sensor_fields(attitude, felt, 1)) == [field.name for field in INERTIAL]
-
-
-def test_a_wider_cameras_picture_is_cut_to_the_trained_view():
-    def picture(field_of_view, size):
-        twin = Twin(default_world(f"camera.field_of_view={field_of_view}"), 1, size)
-        twin.stage([3], False, True)
-        return twin.render()[0]
-
-    layout = {"image_size": [48, 48], "field_of_view": 60}
-    cut, trained = ardusub.frame(picture(100, (270, 480)), 100, layout), picture(60, (48, 48)).astype(float)
-    assert np.abs(cut - trained).mean() < 0.3 * np.abs(picture(75, (48, 48)) - trained).mean()
-    with pytest.raises(ValueError, match=r"camera\.field_of_view=50"):  # 2 atan(tan 40° × 9 / 16)
-        ardusub.frame(np.zeros((270, 480, 3), np.uint8), 80, layout)
-    # A further camera has a view of its own. These frames have its shape, to within a quarter of a pixel.
-    layout |= {"image_size": [48, 85], "down_image": {"field_of_view": 100}}
-    cut, trained = ardusub.frame(picture(100, (1080, 1920)), 100, layout, "down_image"), picture(100, (48, 85)) / 1
-    assert np.abs(cut - trained).mean() < 0.3 * np.abs(picture(80, (48, 85)) - trained).mean()
+def test_it_refuses_the_box(tmp_path):
+    with pytest.raises(ValueError, match="vehicle=box"):
+        ardusub.fly(Autopilot(str(controller(tmp_path / "c.onnx", yaw_rate=None))), "", lambda: WATER, 84, 1)

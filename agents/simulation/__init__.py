@@ -1,0 +1,1 @@
+"""What `agents.simulate` runs: the twin in real time, behind the sockets of an ArduSub vehicle."""

@@ -1,0 +1,71 @@
+"""From a camera's pictures to the controller's frames, and whether those pictures are alive."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from agents.vehicle import conversions
+from agents.vehicle.calibration import Undistortion, read_calibration
+from agents.vehicle.settings import FlySettings, Limits
+from agents.vehicle.supervisor import Sight
+from configs.schema import InputError
+
+THUMBNAIL = 96, 54  # width, height
+FLICKER, MOVED = 4, 16  # frames in a row; grey levels of one of the thumbnail's pixels
+
+
+class View:
+    """Cuts the trained view from a picture, or raises an `InputError` if the camera does not see that much."""
+
+    def __init__(self, settings: FlySettings, layout: Mapping[str, Any]) -> None:
+        self._layout, self._field_of_view = layout, settings.field_of_view or layout["field_of_view"]
+        self._calibration = read_calibration(settings.calibration) if settings.calibration else None
+        self._undistortions: dict[tuple[int, int], Undistortion] = {}
+        self._reformatter = VideoReformatter()
+        trained = f"the policy sees {layout['field_of_view']:g}° across"
+        if settings.calibration:
+            self.description = f"{trained}, undistorted by {settings.calibration}"
+        elif settings.field_of_view:
+            self.description = f"{trained}, of the camera's {settings.field_of_view:g}°"
+        else:
+            self.description = f"{trained}, and the camera is taken to as well; if not, give field_of_view="
+
+    def __call__(self, picture: av.VideoFrame) -> np.ndarray:
+        rgb, size = (
+            self._reformatter.reformat(picture, format="rgb24", threads=1).to_ndarray(),
+            (picture.height, picture.width),
+        )
+        if self._calibration:
+            if size not in self._undistortions:
+                self._undistortions[size] = Undistortion(self._calibration, size, self._layout)
+            return self._undistortions[size](rgb)
+        try:
+            return conversions.frame(rgb, self._field_of_view, self._layout)
+        except ValueError as error:
+            raise InputError(f"{error}. If the camera sees more than that, give field_of_view=") from None
+
+
+class Liveness:
+    """Follows a stream's pictures, for the supervisor.
+
+    An encoder goes on refining a frozen picture, and draws it anew at each key frame. So a picture counts as changed
+    only if some part of it has moved by more than that, or if it flickers steadily, as a sensor's noise does.
+    """
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits, self._reformatter, self._sight = limits, VideoReformatter(), Sight()
+        self._last = self._last_changed = np.full(THUMBNAIL[::-1], -np.inf)
+        self._flickering = 0  # frames in a row
+
+    def after(self, picture: av.VideoFrame, at: float) -> Sight:
+        grey = self._reformatter.reformat(picture, *THUMBNAIL, "gray", interpolation="AREA", threads=1).to_ndarray()
+        last, self._last = self._last, grey.astype(float)
+        self._flickering = self._flickering + 1 if np.abs(grey - last).mean() >= self._limits.stillness else 0
+        if changed := self._flickering >= FLICKER or np.abs(grey - self._last_changed).max() > MOVED:
+            self._last_changed = self._last
+        lit = grey.mean() >= self._limits.darkness
+        self._sight = Sight(at, at if changed else self._sight.changed, at if lit else self._sight.lit)
+        return self._sight
