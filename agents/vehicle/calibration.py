@@ -11,7 +11,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
-from configs.schema import InputError
+from configs.schema import InputError, one_line
 
 MAX_BYTES = 2**20
 # Each entry's names, in lower case and without underscores.
@@ -111,7 +111,7 @@ def read_calibration(path: Path) -> Calibration:
         if size and min(size) <= 0:
             raise ValueError("image_width and image_height must be positive")
     except (ValueError, RecursionError, yaml.YAMLError, ElementTree.ParseError) as error:
-        raise InputError(f"cannot read the calibration {path}: {' '.join(str(error).split())[:300]}") from None
+        raise InputError(f"cannot read the calibration {path}: {one_line(error)[:300]}") from None
     return Calibration(path, matrix.reshape(3, 3), np.pad(distortion, (0, 14 - len(distortion))), fisheye, size)
 
 

@@ -29,7 +29,7 @@ from agents.vehicle.supervisor import (
     video_faults,
 )
 from agents.vehicle.view import View
-from configs.schema import InputError
+from configs.schema import InputError, one_line
 
 TICK = 0.01  # s between two looks at the link
 REPEAT = 0.05  # s after which the sticks are sent again
@@ -63,7 +63,7 @@ class Flight:
         try:
             stop = self._check() or self._take_control() or self._steer()
         except Exception as error:
-            stop = Stop(Rule.ERROR, f"of an error: {' '.join(str(error).split()) or type(error).__name__}")
+            stop = Stop(Rule.ERROR, f"of an error: {one_line(error) or type(error).__name__}")
             raise
         finally:
             self._let_go(stop)

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from matplotlib.figure import Figure
 
 from agents.reports.files import REPORT, TRAJECTORIES, VIDEO, write_page
 from agents.reports.mp4 import LEAST_CONFIDENCE
 from agents.vehicle.recorder import ACTION, EVENTS, STOPPED
 from agents.vehicle.settings import FlySettings
-from configs.output import CONFIG, write_metrics
+from configs.output import saved_settings, write_metrics
 from configs.schema import InputError
 
 Table = Mapping[str, np.ndarray]
@@ -24,7 +23,7 @@ UNKNOWN = "success", "emergence", "miss", "timeout", "collision", "success_inter
 def write_report(folder: Path) -> dict[str, Any]:
     if not (folder / EVENTS).is_file():
         raise InputError(f"{folder} holds no flight: it has no {EVENTS}")
-    settings = FlySettings.checked(yaml.safe_load((folder / CONFIG).read_bytes()))
+    settings = FlySettings.checked(saved_settings(folder))
     table, events = read_log(folder / TRAJECTORIES), (folder / EVENTS).read_text("utf-8", "replace").replace("\0", "")
     stop = re.search(rf"^\S+ {STOPPED} \((\w+)\): (.*)", events, re.MULTILINE)
     rule, reason = stop.groups() if stop else ("cut_off", "the power failed or the program was killed")

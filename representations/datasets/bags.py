@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from configs.schema import InputError
+from configs.schema import InputError, one_line
 from representations.datasets.files import MAX_PIXELS, files_in
 
 ROS1, ROS2, INDEX = frozenset({".bag"}), frozenset({".db3", ".mcap"}), "metadata.yaml"
@@ -91,9 +91,7 @@ def _reading(path: Path) -> Iterator[Any]:
         with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as bag:
             yield bag
     except Exception as error:  # rosbags, SQLite, the decompressors and the decoders share no base class
-        raise InputError(
-            f"cannot read the bag {path}: {' '.join(str(error).split())[:300] or 'it is damaged'}"
-        ) from None
+        raise InputError(f"cannot read the bag {path}: {one_line(error)[:300] or 'it is damaged'}") from None
 
 
 def _encoding(message: Any) -> str:

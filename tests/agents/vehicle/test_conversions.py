@@ -8,9 +8,9 @@ from pytest import approx
 from scipy.spatial.transform import Rotation
 
 from agents.vehicle import conversions
+from envs.world import default_world
 from sim.sensors.inertial import INERTIAL
 from sim.twin import Twin
-from envs.world import default_world
 
 EXACT = [f"vehicle.{kind}={{acceleration:0,spin:0,angle:0,depth:0}}" for kind in ("noise", "bias")] + [
     "vehicle.attitude_error=0"
