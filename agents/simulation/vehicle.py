@@ -24,6 +24,7 @@ COAST = 3.0  # s after a success, in which a policy can tell that it is done
 TAKEOVER = 1.0  # s for which a person keeps Manual
 SINKING = 0.8  # of its buoyancy
 MOST_LAG = 1.0  # s that it may fall behind the clock and still catch up
+LONGEST_PAUSE = 0.15  # s between two pictures while it does
 
 
 class Moment(NamedTuple):
@@ -116,9 +117,10 @@ class SimulatedVehicle:
         readings = {field.name: value for field, value in zip(INERTIAL, sensors[0].tolist(), strict=True)}
         self.autopilot.update(self._now, readings, faults)
         if self._now >= self._next_picture:
-            # A machine that is too slow sends fewer pictures, and keeps the physics on time.
-            self._next_picture = max(self._next_picture + 1 / settings.fps, self._now + min(lag, 2 / settings.fps))
+            self._next_picture += 1 / settings.fps
             if not loses_picture and "video_lost" not in faults:
+                # A machine that is too slow sends fewer pictures, and keeps the physics on time.
+                self._next_picture = max(self._next_picture, self._now + min(lag, LONGEST_PAUSE))
                 self._picture = self._picture if "video_frozen" in faults else self._twin.render()[0]
                 self._stream.send(self._picture * np.uint8(0) if "video_black" in faults else self._picture, self._now)
         return lag

@@ -9,7 +9,7 @@ defaults:
 mavlink: udpout:127.0.0.1:14550  # pymavlink's connection string, as the vehicle sees it
 video: rtp://127.0.0.1:5600
 picture: null  # [height, width]; by default as many pixels as 720p, in the shape of camera.aspect
-fps: 15
+fps: 20
 firmware: 4.5.3  # the version that it reports, and whose dead zone it has
 parameters: {}  # ArduSub's, where they are not the defaults, as in parameters.JS_GAIN_DEFAULT=1
 faults:  # the seconds after arming at which each begins; 0 is from the start

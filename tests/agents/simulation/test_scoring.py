@@ -9,7 +9,9 @@ from agents.simulation.scoring import seed_of
 from agents.simulation.vehicle import SimulatedVehicle
 from configs.schema import InputError
 from envs.make import build
-from tests.agents.vehicle.rig import Rig, controller
+from tests.agents.vehicle.rig import PATIENT, Rig, controller
+
+FLY = f"fly={list(PATIENT)}"
 
 
 def first_row(folder):
@@ -19,7 +21,7 @@ def first_row(folder):
 
 def test_it_scores_the_shipped_policy_on_an_evaluations_own_episodes(tmp_path):
     common = "model=pretrained-pass", "episodes=1", "task.max_steps=50", "seed=3"
-    metrics = simulate.main(simulate.SIMULATE, [*common, "picture=[240,240]", f"out={tmp_path / 'sockets'}"])
+    metrics = simulate.main(simulate.SIMULATE, [*common, "picture=[240,240]", FLY, f"out={tmp_path / 'sockets'}"])
     expected = evaluate.main(evaluate.EVALUATE, [*common, "video_episodes=0", f"out={tmp_path / 'direct'}"])
     assert (metrics["timeout"], metrics["mean_length"], metrics["stops"]) == (1, 5, {"disarmed": 1})
     assert expected.keys() - metrics.keys() <= {"done_in_time", "done_early", "diagnosis"}
@@ -39,7 +41,7 @@ def test_a_pass_is_a_success(tmp_path):
     outcomes = [env.step(np.tile([0.8, 0, 0, 0], (len(seeds), 1)))[4] for _ in range(12)][-1]["outcome"]
     model = controller(tmp_path / "c.onnx", (0.8, 0, 0, 0), done_after=14)
     options = [f"model={model}", "episodes=1", f"seed={outcomes.tolist().index('success')}", f"out={tmp_path / 'out'}"]
-    metrics = simulate.main(simulate.SIMULATE, [*world, *options])
+    metrics = simulate.main(simulate.SIMULATE, [*world, *options, FLY])
     assert (metrics["success"], metrics["stops"]) == (1, {"done": 1})
     assert 1 < metrics["seconds_to_success"] < 2.8
 

@@ -18,6 +18,8 @@ from configs.saved import restore
 from sim.sensors.inertial import INERTIAL
 
 ACTION = 0.2, -0.1, 0.0, 0.25
+# So that a busy machine sets off no rule but the one that is being tested.
+PATIENT = "limits.video=3", "limits.telemetry=3", "limits.deadline=3"
 SMALL = "picture=[120,160]", "fps=25"
 LAYOUT = {
     "vision": "basic",
@@ -69,7 +71,7 @@ class Rig:
     def __init__(self, *overrides):
         addresses = [f"{key}={value}" for key, value in free_addresses().items()]
         self.settings = SimulateSettings.checked(restore(_usual(), [*addresses, *overrides]))
-        self.options, self.ticks = fly_options(self.settings), []
+        self.options, self.ticks = [*fly_options(self.settings), *PATIENT], []
 
     @contextmanager
     def running(self, seed=0):
@@ -99,6 +101,10 @@ class Rig:
                 return
             time.sleep(0.01)
         raise TimeoutError
+
+    @property
+    def was_starved(self):
+        return np.diff([tick.at for tick in self.ticks]).max() > 0.15
 
     @property
     def steered(self):

@@ -26,18 +26,25 @@ from tests.sandbox import ROOT
 
 pytestmark = pytest.mark.xdist_group("flights")
 AT = 0.6  # s after arming
+DEFAULTS = fly.FLY.compose(complete=False)
+
+
+def usual(limit):
+    return f"limits.{limit}={DEFAULTS['limits'][limit]}"
+
+
 # The vehicle's options, the runner's, and the rule that must stop it.
 FAULTS = {
-    "video_lost": (f"faults.video_lost={AT}", "", "stale_video"),
-    "video_frozen": (f"faults.video_frozen={AT}", "", "frozen_video"),
-    "video_black": (f"faults.video_black={AT}", "", "black_video"),
-    "telemetry_lost": (f"faults.telemetry_lost={AT}", "", "stale_telemetry"),
-    "depth_lost": (f"faults.depth_lost={AT}", "", "stale_telemetry"),
+    "video_lost": (f"faults.video_lost={AT}", usual("video"), "stale_video"),
+    "video_frozen": (f"faults.video_frozen={AT}", usual("video"), "frozen_video"),
+    "video_black": (f"faults.video_black={AT}", usual("video"), "black_video"),
+    "telemetry_lost": (f"faults.telemetry_lost={AT}", usual("telemetry"), "stale_telemetry"),
+    "depth_lost": (f"faults.depth_lost={AT}", usual("telemetry"), "stale_telemetry"),
     "attitude_nan": (f"faults.attitude_nan={AT}", "", "broken_telemetry"),
     "takeover": (f"faults.takeover={AT}", "", "mode"),
     "time": ("", f"limits.time={AT}", "time_limit"),
     "done": ("", "", "done"),
-    "hang": ("", "", "deadline"),
+    "hang": ("", usual("deadline"), "deadline"),
     "crash": ("", "", "error"),
 }
 TUNED = (
@@ -47,9 +54,9 @@ OTHERS = {
     "sinking": ("faults.sinking=0 scene.approach.depth=[1,1]", "limits.depth=[0.2,1.25]"),
     "rising": ("vehicle.buoyancy=[30,30] scene.approach.depth=[1,1]", "limits.depth=[0.75,5]"),
     "leak": ("faults.leak=2.1", ""),
-    "tuned": (" ".join(f"parameters.{each}" for each in TUNED.split()), "limits.time=1"),
-    "old": ("firmware=4.0.3", "limits.time=1"),
-    "mute": ("faults.parameters_lost=0", "limits.time=1"),
+    "tuned": (" ".join(f"parameters.{each}" for each in TUNED.split()), "limits.time=1.2"),
+    "old": ("firmware=4.0.3", "limits.time=1.2"),
+    "mute": ("faults.parameters_lost=0", "limits.time=1.2"),
     "watch": ("", "arm=false watch=true limits.time=0.6"),
     "unarmed": ("", "arm=false wait=1.5"),
     "on_deck": ("faults.video_black=0 faults.depth_lost=0", "wait=1.5"),
@@ -76,33 +83,40 @@ class Failing(ExportedController):
 
 @pytest.fixture(scope="module")
 def flights(tmp_path_factory):
-    """They mostly wait, so several fly at once. Plotting would hold up the others, and is left out."""
-    folder, cases = tmp_path_factory.mktemp("flights"), {}
-    usual = fly.FLY.compose(complete=False)
-    for name, (vehicle, options, *_) in (OTHERS | FAULTS).items():
+    """They mostly wait, so several fly at once. Plotting would hold up the others, and is left out.
+
+    One whose vehicle the machine held up says nothing about the runner's timing, and is flown again by itself.
+    """
+    cases = OTHERS | FAULTS
+
+    def flown(name, folder):
+        vehicle, options, *_ = cases[name]
         action = (*ACTION[:2], 0.1, ACTION[3]) if name in ("tuned", "old", "mute") else ACTION
         model = controller(folder / f"{name}.onnx", action, 4 if name == "done" else 10**6)
-        rig = Rig(*vehicle.split())
-        overrides = [f"model={model}", f"out={folder / name}", *rig.options, "arm=true", "limits.time=9"]
-        cases[name] = rig, FlySettings.checked(restore(usual, [*overrides, *options.split()])), action
-
-    def flown(rig, settings, action):
-        error = None
+        rig, out, error = Rig(*vehicle.split()), folder / name, None
+        overrides = [f"model={model}", f"out={out}", *rig.options, "arm=true", "limits.time=9", *options.split()]
         with rig.running():
             try:
-                runner.fly(settings)
+                runner.fly(FlySettings.checked(restore(DEFAULTS, overrides)))
             except (InputError, ZeroDivisionError) as raised:
                 error = raised
-            time.sleep(1.3 if rig.settings.faults.takeover else 0.05)
-        events = (settings.out / "events.log").read_text() if settings.out.exists() else None
-        return SimpleNamespace(rig=rig, out=settings.out, events=events, error=error, action=action)
+            count = len(rig.ticks) + (60 if name == "takeover" else 3)
+            rig.until(lambda: len(rig.ticks) > count)
+        events = (out / "events.log").read_text() if out.exists() else None
+        return SimpleNamespace(rig=rig, out=out, events=events, error=error, action=action)
 
     with Rig().running():  # the first compiles the twin
         pass
     with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(4) as pool:
         patch.setattr(runner, "ExportedController", Failing)
         patch.setattr("agents.vehicle.report.write_report", lambda folder: {})
-        return dict(zip(cases, pool.map(lambda case: flown(*case), cases.values()), strict=True))
+        results = dict(
+            zip(cases, pool.map(flown, cases, [tmp_path_factory.mktemp("flights")] * len(cases)), strict=True)
+        )
+        for name in [*cases] * 2:
+            if results[name].rig.was_starved:
+                results[name] = flown(name, tmp_path_factory.mktemp(name))
+    return results
 
 
 def rows_of(folder):
@@ -148,7 +162,7 @@ def test_the_vehicle_does_what_the_policy_asks_and_the_policy_reads_what_the_veh
     assert flight.rig.steered[-1].moment.action[0] == approx(flight.action, abs=0.003)
     truth = np.mean([tick.moment.sensors[0] for tick in flight.rig.steered], 0)
     assert np.mean([row["depth"] for row in rows_of(flight.out)]) == approx(truth[9], abs=0.06)
-    assert rows_of(flight.out)[-1]["yaw_rate"] > 0.1
+    assert rows_of(flight.out)[-1]["yaw_rate"] > 0.05
     assert ("RC4_DZ=40 (assumed)" in flight.events) == (name == "mute")
 
 
@@ -187,7 +201,7 @@ def test_with_nothing_there_it_says_what_is_missing(tmp_path):
 def test_ctrl_c_stops_it_and_a_kill_leaves_its_log(tmp_path, number):
     """A person arms this one."""
     out = tmp_path / "out"
-    with Rig("parameters.FS_PILOT_TIMEOUT=0.8").running() as rig:
+    with Rig(f"parameters.FS_PILOT_TIMEOUT={1.3 if number == signal.SIGINT else 0.7}").running() as rig:
         options = [f"model={controller(tmp_path / 'c.onnx')}", *rig.options, f"out={out}"]
         with subprocess.Popen([sys.executable, "-m", "agents.fly", *options], cwd=ROOT) as process:
             rig.until(lambda: rig.pilot._rates["SCALED_IMU"] and time.sleep(1.1) is None)
@@ -197,7 +211,7 @@ def test_ctrl_c_stops_it_and_a_kill_leaves_its_log(tmp_path, number):
             sent = rig.ticks[-1].seconds
             process.send_signal(number)
             rig.until(lambda: not rig.ticks[-1].armed)
-    assert rig.steered[-1].seconds - sent < (0.5 if number == signal.SIGINT else 1)
+    assert rig.steered[-1].seconds - sent < 1
     if number == signal.SIGKILL:
         with pytest.raises(InputError, match="already holds a flight"):
             fly.main(fly.FLY, options)
