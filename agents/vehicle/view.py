@@ -1,5 +1,6 @@
 """From a camera's pictures to the controller's frames, and whether those pictures are alive."""
 
+from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ from agents.vehicle.settings import FlySettings, Limits
 from agents.vehicle.supervisor import Sight
 from configs.schema import InputError
 
-THUMBNAIL = 96, 54  # width, height
+THUMBNAIL_WIDTH, LEAST_BLOCK = 96, 8  # px. Averaging over such blocks takes out most of an encoder's errors
 FLICKER, MOVED = 4, 16  # frames in a row; grey levels of one of the thumbnail's pixels
 
 
@@ -57,15 +58,22 @@ class Liveness:
 
     def __init__(self, limits: Limits) -> None:
         self._limits, self._reformatter, self._sight = limits, VideoReformatter(), Sight()
-        self._last = self._last_changed = np.full(THUMBNAIL[::-1], -np.inf)
-        self._flickering = 0  # frames in a row
+        self._last = self._last_changed = np.empty(0)
+        self._flickers: deque[float] = deque(maxlen=FLICKER)  # the times of the latest frames, while they all do
 
     def after(self, picture: av.VideoFrame, at: float) -> Sight:
-        grey = self._reformatter.reformat(picture, *THUMBNAIL, "gray", interpolation="AREA", threads=1).to_ndarray()
-        last, self._last = self._last, grey.astype(float)
-        self._flickering = self._flickering + 1 if np.abs(grey - last).mean() >= self._limits.stillness else 0
-        if changed := self._flickering >= FLICKER or np.abs(grey - self._last_changed).max() > MOVED:
-            self._last_changed = self._last
-        lit = grey.mean() >= self._limits.darkness
-        self._sight = Sight(at, at if changed else self._sight.changed, at if lit else self._sight.lit)
+        block = max(picture.width // THUMBNAIL_WIDTH, LEAST_BLOCK)
+        size = max(picture.width // block, 1), max(picture.height // block, 1)
+        grey = self._reformatter.reformat(picture, *size, "gray", interpolation="AREA", threads=1).to_ndarray() / 1
+        if grey.shape != self._last.shape:
+            self._last = self._last_changed = grey + np.inf
+        _, changed, lit = self._sight
+        self._flickers.append(at)
+        if np.abs(grey - self._last).mean() < self._limits.stillness:
+            self._flickers.clear()
+        if not self._limits.stillness or np.abs(grey - self._last_changed).max() > MOVED:
+            changed, self._last_changed = at, grey
+        elif len(self._flickers) == FLICKER:  # the later ones may be refinements of the first
+            changed, self._last_changed = max(changed, self._flickers[0]), grey
+        self._last, self._sight = grey, Sight(at, changed, at if grey.mean() >= self._limits.darkness else lit)
         return self._sight

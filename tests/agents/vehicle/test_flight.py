@@ -59,7 +59,7 @@ OTHERS = {
     "mute": ("faults.parameters_lost=0", "limits.time=1.2"),
     "watch": ("", "arm=false watch=true limits.time=0.6"),
     "unarmed": ("", "arm=false wait=1.5"),
-    "on_deck": ("faults.video_black=0 faults.depth_lost=0", "wait=1.5"),
+    "on_deck": ("faults.video_black=0 faults.depth_lost=0", "wait=3"),
     "no_failsafe": ("parameters.FS_PILOT_INPUT=0", ""),
     "narrow": ("", "field_of_view=60"),
 }
@@ -85,7 +85,7 @@ class Failing(ExportedController):
 def flights(tmp_path_factory):
     """They mostly wait, so several fly at once. Plotting would hold up the others, and is left out.
 
-    One whose vehicle the machine held up says nothing about the runner's timing, and is flown again by itself.
+    One that was mistimed while the machine held its vehicle up says nothing of the runner, and flies again alone.
     """
     cases = OTHERS | FAULTS
 
@@ -113,10 +113,14 @@ def flights(tmp_path_factory):
         results = dict(
             zip(cases, pool.map(flown, cases, [tmp_path_factory.mktemp("flights")] * len(cases)), strict=True)
         )
-        for name in [*cases] * 2:
-            if results[name].rig.was_starved:
+        for name in [*FAULTS] * 2:
+            if results[name].rig.was_starved and not is_in_time(results[name].rig):
                 results[name] = flown(name, tmp_path_factory.mktemp(name))
     return results
+
+
+def is_in_time(rig):
+    return bool(rig.steered) and rig.steered[0].seconds < AT and AT / 2 < rig.steered[-1].seconds < AT + 1
 
 
 def rows_of(folder):
@@ -128,8 +132,7 @@ def rows_of(folder):
 def test_the_sticks_are_neutral_within_a_second_of_a_fault(flights, name):
     flight = flights[name]
     assert f"stopped ({FAULTS[name][2]})" in flight.events
-    assert flight.rig.steered[0].seconds < AT
-    assert AT / 2 < flight.rig.steered[-1].seconds < AT + 1
+    assert is_in_time(flight.rig), [tick.seconds for tick in flight.rig.steered]
     # By its own sticks, and not through the disarming that follows.
     assert flight.rig.ticks[[*map(id, flight.rig.ticks)].index(id(flight.rig.steered[-1])) + 1].armed
     assert flight.rig.ticks[-1].armed == (name == "takeover")
