@@ -14,8 +14,9 @@ from agents.vehicle.settings import FlySettings, Limits
 from agents.vehicle.supervisor import Sight
 from configs.schema import InputError
 
-THUMBNAIL_WIDTH, LEAST_BLOCK = 96, 8  # px. Averaging over such blocks takes out most of an encoder's errors
-FLICKER, MOVED = 4, 16  # frames in a row; grey levels of one of the thumbnail's pixels
+# A thumbnail averages blocks of pixels, which takes out most of an encoder's errors, within these widths.
+BLOCK, THUMBNAIL_WIDTHS = 8, (40, 96)
+FLICKER, MOVED = 4, 12  # frames in a row; grey levels of one of the thumbnail's pixels
 
 
 class View:
@@ -62,8 +63,8 @@ class Liveness:
         self._flickers: deque[float] = deque(maxlen=FLICKER)  # the times of the latest frames, while they all do
 
     def after(self, picture: av.VideoFrame, at: float) -> Sight:
-        block = max(picture.width // THUMBNAIL_WIDTH, LEAST_BLOCK)
-        size = max(picture.width // block, 1), max(picture.height // block, 1)
+        width = int(np.clip(picture.width // BLOCK, *THUMBNAIL_WIDTHS))
+        size = width, max(width * picture.height // picture.width, 1)
         grey = self._reformatter.reformat(picture, *size, "gray", interpolation="AREA", threads=1).to_ndarray() / 1
         if grey.shape != self._last.shape:
             self._last = self._last_changed = grey + np.inf
