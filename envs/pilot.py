@@ -25,6 +25,7 @@ QUICKEST = 0.2  # s
 SLANT, MOST_SLANT = 0.7, np.radians(25)
 FUNNEL = 0.4  # m off the line that are allowed for each metre further out
 LOOK_BEYOND = 1.0  # m behind the goal that it faces, which keeps its heading steady as it goes through
+HEADWAY = 0.3  # the share of its steady speed that it makes good against any current
 SWAY = 0.7  # the share of the level thrust on which sway has the first call
 
 
@@ -37,7 +38,7 @@ def pilot(observation: Arrays, info: Arrays) -> np.ndarray:
     line = direction * np.exp(1j * np.clip(SLANT * np.angle(nose_of(info) / direction), -MOST_SLANT, MOST_SLANT))
     offset, rise = _level(to_goal) / line, to_goal[..., 1]
     gain = POSITION_GAIN * _pace(handling)
-    ahead = np.minimum(gain * (offset.real - _distance_to_keep(goal, offset, rise)), _cruise(handling))
+    ahead = np.minimum(gain * (offset.real - _distance_to_keep(goal, offset, rise)), _cruise(info))
     wanted = (ahead + 1j * gain * offset.imag) * line
     return steer(observation, info, wanted, gain * rise, np.angle((offset + LOOK_BEYOND) * line))
 
@@ -46,7 +47,7 @@ def steer(observation: Arrays, info: Arrays, level: np.ndarray, climb: np.ndarra
     """The actions that bring the vehicle to this velocity over the ground, as far as is safe, and to this heading."""
     handling, nose = named(info["handling"], HANDLING), nose_of(info)
     current, pace = info.get("current", np.zeros(3)), _pace(handling)
-    level = level / np.maximum(np.abs(level) / _cruise(handling), 1)
+    level = level / np.maximum(np.abs(level) / _cruise(info), 1)
     wanted = np.stack([level.imag, np.clip(climb, -CLIMB * pace, CLIMB * pace), level.real], -1)
     flow, error = in_hull(wanted - current, nose), in_hull(wanted - info["velocity"], nose)
     drag = flow * (handling["linear_drag"] + handling["quadratic_drag"] * np.abs(flow))
@@ -73,8 +74,12 @@ def _distance_to_keep(goal: np.ndarray, offset: np.ndarray, rise: np.ndarray) ->
     return goal["stop"] + doubt * (waiting - goal["stop"])
 
 
-def _cruise(handling: np.ndarray) -> np.ndarray:
-    return np.minimum(CRUISE * _pace(handling), handling["steady_speed"])
+def _cruise(info: Arrays) -> np.ndarray:
+    """The top speed over the ground. What tips a hull over is its speed through the water, so a head current counts."""
+    handling = named(info["handling"], HANDLING)
+    against = (-in_hull(info.get("current", np.zeros(3)), nose_of(info))[..., 2]).clip(0)
+    steady = np.maximum(handling["steady_speed"] - against, HEADWAY * handling["steady_speed"])
+    return np.minimum(CRUISE * _pace(handling), steady)
 
 
 def _pace(handling: np.ndarray) -> np.ndarray:
