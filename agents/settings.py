@@ -9,6 +9,7 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveFloat, Positiv
 from configs.compose import RootConfig
 from configs.schema import InputError, Seed, Settings, Share
 from envs.settings import EnvSettings, NumEnvs
+from envs.teacher import SIGHTING
 from representations.training.settings import Optimiser
 
 FOLDERS = ("agents", "env", "world")
@@ -70,6 +71,7 @@ class Policy(Settings):
     convolution_output: Width
     log_std: Annotated[float, Field(ge=-10, le=3)]
     cell_layers: tuple[Width, Width] | None = None
+    bottleneck: Annotated[int, Field(ge=SIGHTING, le=8192)] | None = None
     estimates: bool = False
 
 
@@ -99,6 +101,7 @@ class LossWeights(Settings):
     change: NonNegativeFloat
     done: NonNegativeFloat
     truth: NonNegativeFloat
+    sighting: NonNegativeFloat
 
 
 class Imitation(Settings):

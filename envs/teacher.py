@@ -15,7 +15,7 @@ MEMORY = 4.0  # s out of sight after which a prop that is not close is searched 
 CLOSE = 1.0  # m beyond the goal's standoff
 DEPTH_GAIN = 0.5  # 1/s, while it searches
 SURE = 1.0  # s after the success from which the task counts as done: a vehicle that stops too soon has failed
-ESTIMATES = 11
+ESTIMATES, SIGHTING = 11, 5
 
 
 class Lesson(NamedTuple):
@@ -26,6 +26,9 @@ class Lesson(NamedTuple):
     # (N, ESTIMATES) in the hull's level frame, at about unit scale: where the goal is and which way it is to be
     # approached, both NaN until it has been seen, and then the velocity and the current.
     truth: np.ndarray
+    # (N, SIGHTING) what one frame can tell, at about unit scale: the goal's bearing, elevation and range, its slant, and 1.
+    # All are 0 while it is out of sight.
+    sighting: np.ndarray
 
 
 class Teacher:
@@ -45,18 +48,25 @@ class Teacher:
         fresh = starts | ((stages != self._stages) & ~done)
         lost = (self._unseen > MEMORY) & (distance > goal["standoff"] + CLOSE) & ~done
         self._unseen = np.where(fresh | lost, np.inf, self._unseen + self._interval)
-        self._unseen[_in_sight(info, distance)] = 0
+        self._unseen[in_sight := _in_sight(info, distance)] = 0
         searching = np.isinf(self._unseen)
         self._height = np.where(starts, height, self._height)
         self._stages, self._done_for = stages, (self._done_for + self._interval) * done
 
         search = steer(observation, info, 0j * yaw, DEPTH_GAIN * (self._height - height), yaw + np.pi / 2)
         nose, current = nose_of(info), info.get("current", 0 * to_goal)
-        place = np.hstack([np.arcsinh(in_hull(to_goal, nose)), 2 * in_hull(goal["direction"], nose)[:, ::2]])
+        offset, slant = in_hull(to_goal, nose), 2 * in_hull(goal["direction"], nose)[:, ::2]
+        place = np.hstack([np.arcsinh(offset), slant])
         motion = np.hstack([in_hull(info["velocity"], nose), in_hull(current, nose)]) * 3
         truth = np.hstack([np.where(searching[:, None], np.nan, place), motion])
         actions = np.where(searching[:, None], search, pilot(observation, info))
-        return Lesson(actions, self._done_for > SURE, truth.astype(np.float32))
+        sighting = _sighting(offset, slant[:, :1]) * in_sight[:, None]
+        return Lesson(actions, self._done_for > SURE, truth.astype(np.float32), sighting.astype(np.float32))
+
+
+def _sighting(offset: np.ndarray, slant: np.ndarray) -> np.ndarray:
+    ahead = offset[:, 2:].clip(1)
+    return np.hstack([5 * offset[:, :2] / ahead, 2 * np.log(ahead / 3.5), slant, np.ones_like(ahead)]).clip(-5, 5)
 
 
 def _in_sight(info: Arrays, distance: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from agents.learners.replay import Replay
 from agents.learners.threads import one_thread
 from agents.policy.network import Memory, Network, Sequences
 from agents.settings import TrainSettings
-from envs.teacher import Teacher
+from envs.teacher import SIGHTING, Teacher
 from representations.training.optimiser import Optimisers
 
 SMALL_ERROR = 0.1  # of an action; larger ones count linearly, so that the student takes a side where it is in doubt
@@ -98,7 +98,7 @@ class Imitation:
             prepared, starts = student.prepare(seen, self._precision), torch.as_tensor(self._starts, device=device)
             values = {**{f"seen {name}": each for name, each in prepared.items()}, **labels}
             self._replay.write(values, self._starts, torch.cat(self._memory, 2)[0])
-            actions, self._memory = student.actor(student.fuse(prepared, self._precision), self._memory, starts)
+            actions, self._memory = student.actor(student.fuse(prepared, self._precision).features, self._memory, starts)
             result = self._env.step(np.where(shown[:, None], lesson.actions, actions.cpu().numpy()))
             self._observation, _, terminated, truncated, self._info = result
             self._starts = terminated | truncated
@@ -108,15 +108,20 @@ class Imitation:
     def _losses(self, steps: dict[str, Tensor], memories: Tensor) -> dict[str, Tensor]:
         network, starts = self._network, steps["starts"].view(len(memories), -1)
         prepared = {name.removeprefix("seen "): each for name, each in steps.items() if name.startswith("seen ")}
-        sequences = Sequences.of(network.fuse(prepared, self._precision), starts)
+        features, code = network.fuse(prepared, self._precision)
+        sequences = Sequences.of(features, starts)
         hidden = network.actor.recall(sequences, Memory(*(part.contiguous() for part in memories[None].chunk(2, 2))))
         assert network.estimator
         actions, (done, truth) = network.actor.linear(hidden), network.estimator(hidden).tensor_split([1], 1)
         changes = actions.view(*starts.shape, -1).diff(dim=1).abs() * ~starts[:, 1:, None]
         known = steps["truth"].isfinite()
-        return {
+        losses = {
             "action": functional.smooth_l1_loss(actions, steps["actions"], beta=SMALL_ERROR),
             "change": changes.mean(),
             "done": functional.binary_cross_entropy_with_logits(done[:, 0], steps["done"].float()),
             "truth": functional.smooth_l1_loss(truth * known, steps["truth"].nan_to_num(), beta=2 * SMALL_ERROR),
         }
+        if code is not None:  # each frame is then a lesson in itself, which needs no gradient through the memory
+            sighting = code[:, :SIGHTING].float()
+            losses["sighting"] = functional.smooth_l1_loss(sighting, steps["sighting"], beta=SMALL_ERROR)
+        return losses

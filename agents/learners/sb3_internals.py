@@ -68,7 +68,7 @@ class Sb3Policy(RecurrentActorCriticPolicy):
         return self.network.prepare(observation, self.precision)
 
     def _fused(self, prepared: Mapping[str, Tensor]) -> Tensor:
-        return self.network.fuse(prepared, self.precision)
+        return self.network.fuse(prepared, self.precision).features
 
     def _spread(self, means: Tensor) -> Normal:
         return Normal(means, self.network.log_std.exp(), validate_args=False)

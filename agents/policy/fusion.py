@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -135,6 +136,11 @@ class Convolutions(nn.Module):
         return self.layers(images.permute(0, 3, 1, 2))
 
 
+class Fused(NamedTuple):
+    features: Tensor  # (N, D)
+    code: Tensor | None  # (N, bottleneck) all that got through of the frames, if there is a bottleneck
+
+
 class Fusion(nn.Module):
     """`spaces` are the features of one camera. Each camera's get readers of their own."""
 
@@ -159,26 +165,28 @@ class Fusion(nn.Module):
             sum(each.size for each in (visual | pooling).values()),
         )
         vision_layers = settings.vision_layers if visual_size else ()
-        self.vision_layers = dense(visual_size, vision_layers)
-        size += (visual_size, *vision_layers)[-1]
+        self.vision_layers, visual_size = dense(visual_size, vision_layers), (visual_size, *vision_layers)[-1]
+        self.bottleneck = nn.Linear(visual_size, settings.bottleneck) if visual_size and settings.bottleneck else None
+        size += self.bottleneck.out_features if self.bottleneck else visual_size
         self.layers = dense(size, settings.layers)
         self.size = (size, *settings.layers)[-1]
 
     def forward(self, observation: Mapping[str, Tensor]) -> Tensor:
-        return self.fuse(self.prepare(observation))
+        return self.fuse(self.prepare(observation)).features
 
     def prepare(self, observation: Mapping[str, Tensor]) -> dict[str, Tensor]:
         """The part with no weights, which training does once for a step and not in every epoch."""
         readers = {**self.direct, **self.visual}
         return {name: observation[name] if _learns(each) else each(observation[name]) for name, each in readers.items()}
 
-    def fuse(self, prepared: Mapping[str, Tensor]) -> Tensor:
+    def fuse(self, prepared: Mapping[str, Tensor]) -> Fused:
         parts = [prepared[name] for name in self.direct]
         if self.visual:
             readers = {**self.visual, **self.pooling}
             visual = [each(prepared[name]) if _learns(each) else prepared[name] for name, each in readers.items()]
-            parts.append(self.vision_layers(_joined(visual)))
-        return self.layers(_joined(parts))
+            seen = self.vision_layers(_joined(visual))
+            parts.append(self.bottleneck(seen) if self.bottleneck else seen)
+        return Fused(self.layers(_joined(parts)), parts[-1] if self.bottleneck else None)
 
 
 def _learns(reader: nn.Module) -> bool:

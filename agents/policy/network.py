@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 from torch import Tensor, nn
 from torch.nn import functional
 
-from agents.policy.fusion import Fusion
+from agents.policy.fusion import Fused, Fusion
 from agents.settings import Policy, TrainSettings
 from envs.batch import ACTIONS
 from envs.observation import Layout
@@ -146,10 +146,11 @@ class Network(nn.Module):
             for name, part in self.fusion.prepare(observation).items()
         }
 
-    def fuse(self, prepared: Mapping[str, Tensor], precision: torch.dtype) -> Tensor:
+    def fuse(self, prepared: Mapping[str, Tensor], precision: torch.dtype) -> Fused:
         """Only these layers are rounded. In bfloat16, an LSTM's cell could not gather small changes."""
         with torch.autocast(self.log_std.device.type, torch.bfloat16, enabled=precision == torch.bfloat16):
-            return self.fusion.fuse(prepared).float()
+            fused = self.fusion.fuse(prepared)
+        return fused._replace(features=fused.features.float())
 
     def is_finite(self) -> bool:
         return all(parameter.isfinite().all() for parameter in self.parameters())

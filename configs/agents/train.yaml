@@ -30,7 +30,7 @@ perception:
   placement: auto  # workers, driver, or auto: the driver on a GPU
 precision: auto  # of the layers before the LSTM: float32, bfloat16, or auto: that where native
 policy:
-  vision_layers: []  # after a feature map, before it joins the sensors
+  vision_layers: ${if:${teacher},[128],[]}  # after a feature map, before it joins the sensors
   layers: ${preset.layers}
   memory: ${if:${teacher},128,64}
   object_width: 64
@@ -38,6 +38,7 @@ policy:
   convolution_output: 128
   log_std: ${if:${teacher},-2.5,-0.3}
   cell_layers: ${if:${teacher},[64,48],null}  # read a feature map cell by cell, in place of all at once
+  bottleneck: ${if:${teacher},16,null}  # the numbers that get through of a frame; a teacher says what five should be
   estimates: ${teacher}  # whether the task is done, where the goal is, and how it moves
 teacher: ${if:${oc.select:reward.passage,null},true,false}  # imitate the pilot first; not with the thesis's rewards
 imitation:
@@ -49,8 +50,8 @@ imitation:
   sequences: 16  # in a batch
   sequence_length: 96  # decisions
   learning_rate: 0.008
-  optimiser: {name: muon, weight_decay: 0.05, ramp: 0.02, decay: 0.7, max_gradient: 1}
-  weights: {action: 1, change: 0.3, done: 0.2, truth: 0.7}
+  optimiser: {name: muon, weight_decay: 0.12, ramp: 0.02, decay: 0.7, max_gradient: 1}
+  weights: {action: 1, change: 0.3, done: 0.2, truth: 0.7, sighting: 0.7}
   critic_updates: 3  # the algorithm's first, in which the actor stands still
   reinforcement_rate: 0.05  # multiplies algo.learning_rate after those
 evaluation:
