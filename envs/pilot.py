@@ -77,7 +77,7 @@ def _distance_to_keep(goal: np.ndarray, offset: np.ndarray, rise: np.ndarray) ->
 def _cruise(info: Arrays) -> np.ndarray:
     """The top speed over the ground. What tips a hull over is its speed through the water, so a head current counts."""
     handling = named(info["handling"], HANDLING)
-    against = (-in_hull(info.get("current", np.zeros(3)), nose_of(info))[..., 2]).clip(0)
+    against = (-_level(info.get("current", np.zeros(3))) / nose_of(info)).real.clip(0)
     steady = np.maximum(handling["steady_speed"] - against, HEADWAY * handling["steady_speed"])
     return np.minimum(CRUISE * _pace(handling), steady)
 

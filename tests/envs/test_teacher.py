@@ -4,7 +4,9 @@ from pytest import approx
 
 import envs  # noqa: F401
 from envs.pilot import pilot
+from envs.tasks.referee import GOAL
 from envs.teacher import Teacher
+from sim.kernel import columns, named
 
 
 def lessons(count, *overrides):
@@ -37,6 +39,18 @@ def test_what_it_has_not_seen_changes_nothing_that_it_does():
     here, there = (lessons(8, *murky, f"scene.gate.position=[0,{height},0]")[0] for height in (8, 8.6))
     assert here["actions"] == approx(there["actions"])
     assert here["pilot"] != approx(there["pilot"], abs=0.05)
+
+
+def test_a_frames_lesson_is_where_the_goal_lies_from_the_nose_and_nothing_when_it_is_out_of_sight():
+    """Heading east, with the goal 7 m east, 1.4 m south and 0.7 m down, to be approached 30° further right."""
+    observation, info = gymnasium.make_vec("AUVNav/Gate-v0", 2, image_size=None, task="pass").reset(seed=0)
+    goal = named(info["goal"], GOAL)
+    goal["position"], goal["direction"] = info["position"] + [7, -0.7, -1.4], [3**0.5 / 2, 0, -0.5]
+    boxes = np.array([[0.6, 0.6, 0.2, 0.1], [0, 0, 0, 0]])
+    info |= {"rotation": np.array([[0, 90, 0]] * 2), "goal": columns(goal), "goal_box": boxes}
+    seen, unseen = Teacher(2, 0.2)(observation, info, np.ones(2, bool)).sighting
+    assert seen == approx([1, -0.5, 2 * np.log(2), 1, 1], abs=1e-5)
+    assert not unseen.any()
 
 
 def test_an_episode_coasts_unpaid_and_counts_as_done_a_second_after_its_success():

@@ -13,7 +13,9 @@ from agents.settings import TRAIN, TrainSettings
 from agents.training.env_factory import EnvFactory
 from agents.training.history import WithHistory
 from configs.schema import InputError
+from envs.teacher import Teacher
 from perception.onnx_forward import session_of
+from perception.runners import runner_of
 
 TAUGHT = "task=pass", "policy.memory=16", "policy.layers=[16]", "algo.rollout=8", "imitation.critic_updates=1"
 
@@ -122,3 +124,15 @@ def test_a_run_that_is_resumed_after_its_imitation_goes_on_rehearsing(trained):
     before = model_file.read(run / "last.pt")["policy"]["estimator.weight"]
     train.main(TRAIN, [f"resume={run}", "steps=640"])
     assert not torch.equal(before, model_file.read(run / "last.pt")["policy"]["estimator.weight"])
+
+
+def test_the_shipped_students_bottleneck_tells_from_one_frame_where_the_gate_is():
+    model = model_file.load("pretrained-pass")
+    network, perception, cpu = model.controller.network, model.controller.perception, torch.device("cpu")
+    env = WithHistory(EnvFactory(model.settings.env, perception.image_size, runner_of(perception, cpu))(200))
+    observation, info = env.reset(seed=0)
+    taught = Teacher(200, 0.2)(observation, info, np.ones(200, bool)).sighting
+    prepared = network.prepare({name: torch.as_tensor(each) for name, each in observation.items()}, torch.float32)
+    code, in_sight = network.fuse(prepared, torch.float32).code.detach().numpy(), taught[:, -1] > 0
+    assert ((code[:, 4] > 0.5) == in_sight).mean() > 0.9
+    assert np.median(np.abs(code[in_sight, 0] - taught[in_sight, 0])) < 0.2 * taught[in_sight, 0].std()
