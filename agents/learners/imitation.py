@@ -98,7 +98,9 @@ class Imitation:
             prepared, starts = student.prepare(seen, self._precision), torch.as_tensor(self._starts, device=device)
             values = {**{f"seen {name}": each for name, each in prepared.items()}, **labels}
             self._replay.write(values, self._starts, torch.cat(self._memory, 2)[0])
-            actions, self._memory = student.actor(student.fuse(prepared, self._precision).features, self._memory, starts)
+            actions, self._memory = student.actor(
+                student.fuse(prepared, self._precision).features, self._memory, starts
+            )
             result = self._env.step(np.where(shown[:, None], lesson.actions, actions.cpu().numpy()))
             self._observation, _, terminated, truncated, self._info = result
             self._starts = terminated | truncated
