@@ -26,7 +26,7 @@ class Lesson(NamedTuple):
     # (N, ESTIMATES) in the hull's level frame, at about unit scale: where the goal is and which way it is to be
     # approached, both NaN until it has been seen, and then the velocity and the current.
     truth: np.ndarray
-    # (N, SIGHTING) what one frame can tell, at about unit scale: the goal's bearing, elevation and range, its slant, and 1.
+    # (N, SIGHTING) what one frame tells, at about unit scale: the goal's bearing, elevation, range and slant, and 1.
     # All are 0 while it is out of sight.
     sighting: np.ndarray
 
