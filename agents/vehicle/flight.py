@@ -3,12 +3,12 @@
 This thread alone talks to the vehicle, and it waits for nothing: the policy, the video and the log each have their own.
 """
 
+import math
 import queue
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from time import monotonic
+from time import monotonic, sleep
 
 from agents.vehicle.ardusub import Mode
 from agents.vehicle.camera import Camera, Shot
@@ -33,7 +33,8 @@ from configs.schema import InputError, one_line
 
 TICK = 0.01  # s between two looks at the link
 REPEAT = 0.05  # s after which the sticks are sent again
-PATIENCE = 2.0  # s before a failing check is told, and for the vehicle to change its mode or arm
+PATIENCE = 2.5  # s for which a check fails before that is told
+ARMING_TIME, ASKING_INTERVAL = 4.0, 1.0  # s for the vehicle to change its mode or to arm, and between two requests
 SETTLING = 0.5  # s of neutral sticks after a stop, since any one packet may be lost
 UNASKED_TIMEOUT = 2.0  # s; telemetry that nobody asked for may come only twice a second
 
@@ -71,25 +72,25 @@ class Flight:
 
     def _check(self) -> Stop | None:
         """Wait until nothing is wrong, saying what is."""
-        began, told, link = monotonic(), set[str](), self._link
+        link, began, has_view = self._link, monotonic(), False
+        untold: dict[str, float] = {}  # since when each problem has lasted
         while not self._interrupted.wait(TICK):
+            if not has_view and self._camera.newest:
+                self._view(picture := self._camera.newest.picture)
+                self._recorder.say(f"video of {picture.width} × {picture.height} px: {self._view.description}")
+                has_view = True
             link.receive(now := monotonic())
             link.ask(now)
             self._recorder.check()
-            if "view" not in told and self._camera.newest:
-                self._view(picture := self._camera.newest.picture)
-                self._recorder.say(f"video of {picture.width} × {picture.height} px: {self._view.description}")
-                told.add("view")
-                continue  # a calibration takes a while the first time
-            if not (problems := list(self._problems(now))) and "view" in told:
+            if not (problems := list(self._problems(now))) and has_view:
                 self._describe_vehicle()
                 return None
             if now - began > self._settings.wait:
                 raise InputError(f"not ready after wait={self._settings.wait:g} s: {'; '.join(problems)}")
-            for problem in problems:
-                if now - began > PATIENCE and problem not in told:
-                    self._recorder.say(f"waiting: {problem}")
-                    told.add(problem)
+            untold = {problem: untold.get(problem, now) for problem in problems}
+            for problem in (each for each in problems if now - untold[each] > PATIENCE):
+                self._recorder.say(f"waiting: {problem}")
+                untold[problem] = math.inf
         return INTERRUPTED
 
     def _problems(self, now: float) -> Iterator[str]:
@@ -100,12 +101,8 @@ class Flight:
                 yield f"{stop.reason} from {settings.shown_video}: {hint}"
             elif not settings.watch:
                 yield stop.reason + (", or nothing in view moves" if stop.rule == Rule.FROZEN_VIDEO else "")
-        if not telemetry.heard.get("HEARTBEAT"):
-            hint = (
-                "another kind of autopilot is"
-                if link.stranger
-                else "is the vehicle sending there, to this program alone?"
-            )
+        if "HEARTBEAT" not in telemetry.heard:
+            hint = "another kind of autopilot is" if link.stranger else "does it send there, to this program alone?"
             yield f"no ArduSub is heard on {settings.mavlink}: {hint}"
             return
         stops = [*vehicle_faults(now, telemetry, self._limits), *(() if settings.arm else not_ours(telemetry))]
@@ -125,7 +122,7 @@ class Flight:
             say(f"the pilot gain is {link.gain:.0%}, so the policy gets at most that share of the thrust")
 
     def _take_control(self) -> Stop | None:
-        """With arm=true, ask once for Stabilize and then once for arming."""
+        """With arm=true, ask for Stabilize and then for arming. A person who changes the mode meanwhile wins."""
         link, since, asked, stabilized = self._link, monotonic(), NEVER, False
         while self._settings.arm and (lacking := next(not_ours(link.telemetry), None)):
             now = monotonic()
@@ -133,12 +130,15 @@ class Flight:
                 since, asked, stabilized = now, NEVER, True
             if stabilized and lacking.rule == Rule.MODE:
                 return lacking
-            if now - since > 2 * PATIENCE:
+            if now - since > ARMING_TIME:
                 raise InputError(f"arm=true was refused: {lacking.reason}")
-            if now - asked > PATIENCE / 2:
+            if now - asked > ASKING_INTERVAL:
                 asked, self._has_sticks, self._has_armed = now, True, stabilized
                 link.steer(NEUTRAL)  # or it would start with the last sticks that it got
-                link.arm(True) if stabilized else link.stabilize()
+                if stabilized:
+                    link.arm(True)
+                else:
+                    link.stabilize()
             if self._interrupted.wait(TICK):
                 return INTERRUPTED
             link.receive(monotonic())
@@ -172,6 +172,7 @@ class Flight:
                 asked, shot, decision = answer
                 latency = shot.decoding + monotonic() - asked
                 self._recorder.add(decision._replace(seconds=asked - start, latency=latency, sticks=sticks))
+                # The policy's memory counts decisions, so a late one is made up for, though not a long stall.
                 due, deciding, done = max(due, now - 1) + controller.interval, False, decision.done >= DONE
                 if done and watch:
                     controller.reset()
@@ -212,5 +213,5 @@ class Flight:
                 link.steer(NEUTRAL)
                 if self._has_armed and until - monotonic() < SETTLING / 2:
                     link.arm(False)
-                time.sleep(REPEAT)
+                sleep(REPEAT)
                 link.receive(monotonic())

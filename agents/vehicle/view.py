@@ -67,7 +67,7 @@ class Liveness:
         size = width, max(width * picture.height // picture.width, 1)
         grey = self._reformatter.reformat(picture, *size, "gray", interpolation="AREA", threads=1).to_ndarray() / 1
         if grey.shape != self._last.shape:
-            self._last = self._last_changed = grey + np.inf
+            self._last = self._last_changed = grey  # a stream that is frozen from the start never counts as alive
         _, changed, lit = self._sight
         self._flickers.append(at)
         if np.abs(grey - self._last).mean() < self._limits.stillness:

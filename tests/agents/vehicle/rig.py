@@ -58,7 +58,6 @@ def _usual():
 
 
 class Tick(NamedTuple):
-    at: float  # by time.monotonic
     seconds: float | None  # since arming
     sticks: np.ndarray
     piloted: float
@@ -82,7 +81,7 @@ class Rig:
             while True:
                 for moment in self.vehicle.episode(seed):
                     state = pilot.sticks.copy(), pilot.piloted, pilot.armed, pilot.mode
-                    self.ticks.append(Tick(time.monotonic(), moment.seconds, *state, moment))
+                    self.ticks.append(Tick(moment.seconds, *state, moment))
                     if over.is_set():
                         return
 
@@ -104,7 +103,7 @@ class Rig:
 
     @property
     def was_starved(self):
-        return np.diff([tick.at for tick in self.ticks]).max() > 0.15
+        return self.vehicle.most_lag > 0.1
 
     @property
     def steered(self):

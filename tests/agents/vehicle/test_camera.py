@@ -43,7 +43,7 @@ def through_h264(pictures):
 def test_an_encoded_picture_is_frozen_only_if_its_source_is(picture, alive):
     liveness = Liveness(LIMITS)
     sights = [liveness.after(frame, n) for n, frame in enumerate(through_h264(map(picture, range(45))))]
-    assert max(sight.taken - sight.changed for sight in sights) <= 9 if alive else 7 <= sights[-1].changed <= 11
+    assert max(sight.taken - sight.changed for sight in sights[10:]) <= 9 if alive else 7 <= sights[-1].changed <= 11
 
 
 def test_a_decoder_that_falls_behind_gives_each_picture_its_true_age(monkeypatch):

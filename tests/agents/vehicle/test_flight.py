@@ -60,6 +60,7 @@ OTHERS = {
     "watch": ("", "arm=false watch=true limits.time=0.6"),
     "unarmed": ("", "arm=false wait=1.5"),
     "on_deck": ("faults.video_black=0 faults.depth_lost=0", "wait=3"),
+    "frozen": ("faults.video_frozen=0", "wait=3"),
     "no_failsafe": ("parameters.FS_PILOT_INPUT=0", ""),
     "narrow": ("", "field_of_view=60"),
 }
@@ -114,7 +115,8 @@ def flights(tmp_path_factory):
             zip(cases, pool.map(flown, cases, [tmp_path_factory.mktemp("flights")] * len(cases)), strict=True)
         )
         for name in [*FAULTS] * 2:
-            if results[name].rig.was_starved and not is_in_time(results[name].rig):
+            rig, rightly = results[name].rig, f"({FAULTS[name][2]})" in (results[name].events or "")
+            if rig.was_starved and not (rightly and is_in_time(rig)):
                 results[name] = flown(name, tmp_path_factory.mktemp(name))
     return results
 
@@ -184,6 +186,7 @@ def test_watching_sends_nothing(flights):
     [
         ("unarmed", "the vehicle is in Manual, not Stabilize; the vehicle is disarmed"),
         ("on_deck", "the video is black; the depth does not come"),
+        ("frozen", "the video is frozen, or nothing in view moves"),
         ("no_failsafe", "FS_PILOT_INPUT=0"),
         ("narrow", "train it with camera.field_of_view=60"),
     ],
