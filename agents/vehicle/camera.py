@@ -1,6 +1,7 @@
 """A live video, decoded by a thread of its own that keeps only the newest picture."""
 
 import io
+import math
 import re
 import threading
 import time
@@ -64,6 +65,7 @@ def rtp_address(video: str) -> tuple[str, int]:
 class Camera:
     def __init__(self, source: Callable[[], Pictures], settings: FlySettings) -> None:
         self.newest: Shot | None = None
+        self.began = math.inf  # when the first picture came
         self.trouble = ""  # why the source last failed
         self._liveness, self._closed = Liveness(settings.limits), threading.Event()
         self._thread = threading.Thread(target=self._work, args=(source, is_recording(settings.video)), daemon=True)
@@ -82,6 +84,7 @@ class Camera:
         while not self._closed.is_set():
             try:
                 for picture, at, decoding in source():
+                    self.began = min(self.began, at)
                     self.newest, self.trouble = Shot(picture, self._liveness.after(picture, at), decoding), ""
                     if self._closed.is_set():
                         return

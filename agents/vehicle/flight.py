@@ -99,7 +99,7 @@ class Flight:
             if self._camera.newest is None:
                 hint = self._camera.trouble or "is the camera sending there, and has no other program got the port?"
                 yield f"{stop.reason} from {settings.shown_video}: {hint}"
-            elif not settings.watch:
+            elif not settings.watch or now - self._camera.began < 1:  # it takes a few pictures to see them move
                 yield stop.reason + (", or nothing in view moves" if stop.rule == Rule.FROZEN_VIDEO else "")
         if "HEARTBEAT" not in telemetry.heard:
             hint = "another kind of autopilot is" if link.stranger else "does it send there, to this program alone?"

@@ -27,7 +27,7 @@ ENCODINGS = {
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), ("yuyv422", 2)),
     **{f"bayer_{order}8": (f"bayer_{order}8", 1) for order in ("rggb", "bggr", "gbrg", "grbg")},
 }
-DEPTH_MAPS = ("16uc1", "32fc1")
+DEPTH_MAPS = ("16uc1", "32fc1", "mono16")
 TIMED_FRAMES = 30  # from which the frame rate is taken
 
 
