@@ -75,7 +75,7 @@ def test_colours_arrive_over_loopback_alone_and_a_camera_that_restarts_is_found_
         for colour in ((200, 100, 50), (20, 120, 220)):
             with closing(Stream(address, (48, 64), 5)) as stream:
                 for number in range(500):
-                    stream.send(np.full((48, 64, 3), colour, np.uint8), number / 50)
+                    stream.send(np.full((48, 64, 3), colour, np.uint8), number / 10)
                     time.sleep(0.02)
                     seen = receiver.newest and receiver.newest.picture.to_ndarray(format="rgb24")[9, 9].tolist()
                     if seen == approx(colour, abs=4):

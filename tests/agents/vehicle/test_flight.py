@@ -213,7 +213,7 @@ def test_ctrl_c_stops_it_and_a_kill_leaves_its_log(tmp_path, number):
             rig.until(lambda: rig.pilot._rates["SCALED_IMU"] and time.sleep(1.1) is None)
             assert rig.pilot.piloted == -np.inf
             rig.pilot._armed_at, rig.pilot.mode, rig.pilot.armed = rig.vehicle._now, Mode.STABILIZE, True
-            rig.until(lambda: len(rig.steered) > 35)
+            rig.until(lambda: (out / "trajectories.csv").read_text().count("\n") > 3)
             sent = rig.ticks[-1].seconds
             process.send_signal(number)
             rig.until(lambda: not rig.ticks[-1].armed)
