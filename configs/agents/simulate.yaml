@@ -26,5 +26,5 @@ faults:  # the seconds after arming at which each begins; 0 is from the start
 seed: 0
 model: null  # score agents.fly with this: a model file or a run's folder, `pretrained-pass`, or a controller.onnx
 episodes: 10  # that are scored
-fly: []  # further options for agents.fly, as in fly=['limits.depth=[0.2,9]']
+fly: []  # further options for agents.fly, as in "fly=['limits.depth=[0.2,9]']"
 out: null  # a new folder under runs/
