@@ -1,6 +1,7 @@
 """Write the boxes and latents of your own footage, and a video that shows the boxes.
 
 python -m representations.encode model=pretrained-rdir source=VIDEO_OR_FOLDER
+python -m representations.encode model=pretrained-field source=dive.mp4 labels=true   # a YOLO folder to correct
 """
 
 from pathlib import Path

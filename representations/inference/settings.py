@@ -32,6 +32,8 @@ class EncodeSettings(Inference):
     source: Annotated[Path, AfterValidator(_existing)]
     fps: PositiveFloat
     video_width: int = Field(ge=16, le=4096)
+    labels: bool
+    label_interval: float = Field(ge=0, le=3600)
     out: Path | None
 
 

@@ -119,16 +119,21 @@ def read_dataset(
 
 
 def write_frames(root: Path, split: str, frames: Iterable[Frame]) -> int:
-    images, labels = root / "images" / split, root / "labels" / split
-    images.mkdir(parents=True)
-    labels.mkdir(parents=True)
     count = 0
-    for count, (image, truth) in enumerate(frames, 1):
-        Image.fromarray(image).save(images / f"{count:06d}.png", compress_level=1)
-        rows = zip(truth.classes, truth.boxes, strict=True)
-        text = "".join(f"{index} {x:.6f} {y:.6f} {w:.6f} {h:.6f}\n" for index, (x, y, w, h) in rows)
-        (labels / f"{count:06d}.txt").write_text(text)
+    for count, frame in enumerate(frames, 1):
+        write_frame(root, split, f"{count:06d}.png", frame)
     return count
+
+
+def write_frame(root: Path, split: str, name: str, frame: Frame) -> tuple[Path, Path]:
+    """The image, as a PNG or a JPEG by its `name`, and its label file."""
+    image, labels = root / "images" / split / name, (root / "labels" / split / name).with_suffix(".txt")
+    for file in (image, labels):
+        file.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(frame.image).save(image, compress_level=1, quality=95, subsampling=0)
+    rows = zip(frame.labels.classes, frame.labels.boxes, strict=True)
+    labels.write_text("".join(f"{index} {x:.6f} {y:.6f} {w:.6f} {h:.6f}\n" for index, (x, y, w, h) in rows))
+    return image, labels
 
 
 def write_description(root: Path, classes: Sequence[str], splits: Iterable[str]) -> None:
