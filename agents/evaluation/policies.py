@@ -9,7 +9,8 @@ import torch
 from agents.evaluation.episodes import Agent
 from agents.evaluation.servo import Servo, servo_perception
 from agents.policy.controller import Controller
-from agents.policy.network import DONE, Network
+from agents.policy.done import DONE
+from agents.policy.network import Network
 from envs.batch import Arrays
 from envs.observation import Layout
 from envs.pilot import pilot

@@ -10,6 +10,7 @@ from gymnasium.spaces import Box
 from torch import Tensor, nn
 from torch.nn import functional
 
+from agents.policy.done import DONE
 from agents.policy.fusion import Fused, Fusion
 from agents.settings import Policy, TrainSettings
 from envs.batch import ACTIONS
@@ -28,7 +29,6 @@ HISTORY_FIELDS = Fields(
         Field("sunk", "m", -1000, 1000, 0.2, clip=3),
     )
 )
-DONE = 0.5  # the probability from which a task counts as done
 NOT_DONE = -4.0  # the logit that an untrained network gives
 SHUT = -1e4  # a gate's input at which its sigmoid is 0
 

@@ -11,7 +11,6 @@ import numpy as np
 from configs.schema import InputError
 from perception.onnx_forward import session_of
 
-DONE = 0.5  # the probability from which a task counts as done
 MAX_BYTES = 2**31
 
 

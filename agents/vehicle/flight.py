@@ -10,9 +10,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from time import monotonic, sleep
 
+from agents.policy.done import DONE
 from agents.vehicle.ardusub import Mode
 from agents.vehicle.camera import Camera, Shot
-from agents.vehicle.controller import DONE, ExportedController
+from agents.vehicle.controller import ExportedController
 from agents.vehicle.conversions import NEUTRAL
 from agents.vehicle.link import Link
 from agents.vehicle.recorder import Decision, Recorder

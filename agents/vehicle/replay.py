@@ -5,7 +5,8 @@ from time import monotonic
 
 import av
 
-from agents.vehicle.controller import DONE, ExportedController
+from agents.policy.done import DONE
+from agents.vehicle.controller import ExportedController
 from agents.vehicle.recorder import Decision, Recorder
 from agents.vehicle.settings import Limits
 from agents.vehicle.supervisor import INTERRUPTED, Rule, Sight, Stop, video_faults
